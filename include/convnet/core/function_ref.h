@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace convnet {
+
+template <typename Signature>
+class FunctionRef;
+
+/// A borrowed callable, for parameters. Unlike std::function it never allocates.
+template <typename Result, typename... Args>
+class FunctionRef<Result(Args...)> {
+ public:
+  template <typename Callable,
+            typename = std::enable_if_t<!std::is_same_v<Callable, FunctionRef> &&
+                                        std::is_invocable_r_v<Result, const Callable&, Args...>>>
+  FunctionRef(const Callable& callable)
+      : callable_(std::addressof(callable)), call_([](const void* target, Args... args) -> Result {
+          return (*static_cast<const Callable*>(target))(std::forward<Args>(args)...);
+        }) {}
+
+  Result operator()(Args... args) const { return call_(callable_, std::forward<Args>(args)...); }
+
+ private:
+  const void* callable_;
+  Result (*call_)(const void*, Args...);
+};
+
+}  // namespace convnet

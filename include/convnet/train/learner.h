@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "convnet/core/team.h"
+#include "convnet/data/dataset.h"
+#include "convnet/model/model.h"
+#include "convnet/model/recipe.h"
+
+namespace convnet {
+
+/// Sums over the samples of one batch, from its forward pass.
+struct BatchResult {
+  double loss = 0;
+  Index correct = 0;
+};
+
+/// A named part of a Learner's state.
+struct StateTensor {
+  std::string name;
+  Parameters* values;
+};
+
+/// Takes training steps: batch assembly, both passes and the update. It knows nothing of files or
+/// of when to stop. Its results do not depend on the size of the team.
+class Learner {
+ public:
+  /// Trains `model` in place. `model`, `data` and `team` must outlive the learner.
+  Learner(Model& model, const Recipe& recipe, const Dataset& data, Index steps_per_epoch,
+          Team& team);
+  ~Learner();
+
+  /// One update from 1 to batch_size samples. `step` counts from 0 across epochs; it sets the
+  /// learning rate and keys the random streams. Call it inside Team::hold for full speed.
+  BatchResult step(Index step, std::span<const SampleId> batch);
+
+  double learning_rate(Index step) const;
+  /// What to score and save: the moving average when the recipe has one, else the model's own.
+  const Parameters& result() const;
+  /// Optimizer moments and the moving average. With the model's parameters and the step number
+  /// they are all that an exact resume needs; write through the pointers to restore them.
+  std::vector<StateTensor> state();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace convnet

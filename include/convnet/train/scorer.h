@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "convnet/core/team.h"
+#include "convnet/data/dataset.h"
+#include "convnet/model/model.h"
+
+namespace convnet {
+
+/// The forward pass alone, with batch norm folded into a copy of the weights. A picture's scores do
+/// not depend on the team or on the pictures around it.
+class Scorer {
+ public:
+  /// Plans for calls with about `batch_size` pictures or more; any number works. Scorers planned
+  /// for different sizes can differ in the last bits. `team` must outlive the scorer.
+  Scorer(const Model& model, Team& team, Index batch_size = 256);
+  ~Scorer();
+
+  /// Replaces the weights, keeping the plan and its buffers.
+  void load(const Parameters& parameters);
+
+  /// The last layer's outputs, sample after sample, each by row, column, class.
+  std::vector<float> scores(const Dataset& data, std::span<const SampleId> samples);
+  /// The same for pictures that lie one after another in `pixels`.
+  std::vector<float> scores(std::span<const std::uint8_t> pixels);
+  /// Every layer's outputs for those pictures, each ordered like the scores.
+  std::vector<std::vector<float>> maps(std::span<const std::uint8_t> pixels);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace convnet

@@ -1,0 +1,7 @@
+#include "convnet/core/version.h"
+
+namespace convnet {
+
+std::string_view version() { return CONVNET_VERSION; }
+
+}  // namespace convnet

@@ -1,0 +1,85 @@
+#include "cli/command.h"
+
+#include <cstdio>
+#include <iostream>
+#include <new>
+#include <utility>
+
+#include <boost/program_options/parsers.hpp>
+
+#include "convnet/core/error.h"
+#include "convnet/core/team.h"
+#include "convnet/core/version.h"
+
+namespace convnet::cli {
+
+Command::Command(Help help) : help_(std::move(help)), options_("Options", 100) {}
+
+void Command::operands(std::vector<std::string>& target) { operands_ = &target; }
+
+void Command::threads_option(int& target) {
+  target = default_threads();
+  options()("threads", po::value(&target)->value_name("N"),
+            "threads to use (default: OMP_NUM_THREADS, else the processors available); "
+            "results do not depend on it");
+}
+
+void Command::json_option(bool& target) {
+  options()("json", po::bool_switch(&target), "print the result as one JSON object");
+}
+
+bool Command::given(const std::string& option) const {
+  return values_.count(option) != 0 && !values_[option].defaulted();
+}
+
+void Command::print_help() const {
+  const char* lead = "Usage:";
+  for (const std::string_view form : help_.usage) {
+    std::cout << std::exchange(lead, "      ") << ' ' << help_.name << ' ' << form << '\n';
+  }
+  std::cout << '\n' << help_.summary << "\n\n" << options_ << "\nExamples:\n";
+  for (const std::string_view example : help_.examples) std::cout << "  " << example << '\n';
+}
+
+int Command::run(int argc, char** argv, const std::function<int()>& body) {
+  const auto fail = [this](std::string_view message, Status status) {
+    fmt::print(stderr, "{}: {}\n", help_.name, message);
+    return status;
+  };
+  try {
+    options()("help,h", "show this help")("version", "show the version");
+    // Abbreviations would change their meaning whenever an option is added.
+    const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+    const auto parsed = po::command_line_parser(argc, argv).options(options_).style(style).run();
+    po::store(parsed, values_);
+    int status = done;
+    if (given("help")) {
+      print_help();
+    } else if (given("version")) {
+      std::cout << help_.name << ' ' << version() << '\n';
+    } else {
+      auto operands = po::collect_unrecognized(parsed.options, po::include_positional);
+      if (operands_ != nullptr) {
+        *operands_ = std::move(operands);
+      } else if (!operands.empty()) {
+        throw po::error(fmt::format("unexpected argument '{}'", operands.front()));
+      }
+      po::notify(values_);
+      status = body();
+    }
+    if (!std::cout.flush() || std::fflush(stdout) != 0) {
+      return fail("could not write the result to standard output", failed);
+    }
+    return status;
+  } catch (const po::error& error) {
+    return fail(fmt::format("{}; see {} --help", error.what(), help_.name), bad_input);
+  } catch (const InputError& error) {
+    return fail(error.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", failed);
+  } catch (const std::exception& error) {
+    return fail(error.what(), failed);
+  }
+}
+
+}  // namespace convnet::cli
