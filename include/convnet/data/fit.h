@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "convnet/core/framing.h"
+#include "convnet/data/dataset.h"
+#include "convnet/io/image.h"
+
+namespace convnet {
+
+/// How these samples are framed, judged from a few hundred of them spread evenly.
+Framing measure_framing(const Dataset& data, std::span<const SampleId> samples);
+
+/// The picture resized to `shape` and given its channels, and nothing else.
+Image conform(const Image& picture, Shape shape);
+
+/// The picture as a model with this input and framing should see it. Its figure is lifted off the
+/// paper and given the training pictures' levels, size, stroke and place. A picture that is already
+/// in that form is left alone, and for a model of photographs it is only conformed.
+Image fit_picture(const Image& picture, Shape shape, const Framing& framing);
+
+}  // namespace convnet

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convnet/core/team.h"
+#include "convnet/data/dataset.h"
+
+namespace convnet {
+
+enum class Part { train, validation, test };
+
+std::string_view to_string(Part part);
+
+/// Which data to load, and how.
+struct DataRequest {
+  /// A folder, a file, or a name such as "mnist". Empty: full MNIST if present, else the sample.
+  std::string source;
+  /// Folders, files or names that take the place of the source's own parts.
+  std::string validation;
+  std::string test;
+  /// Chooses among several sets in one folder by a word of their file names, such as EMNIST's
+  /// "letters".
+  std::string subset;
+  /// A table's column of labels: its name, "first", "last" or "none". Empty: found by looking.
+  std::string label_column;
+  /// Pictures are resized and converted to these. Unset: as the first part loaded has them.
+  std::optional<Extent> size;
+  std::optional<int> channels;
+  /// Whether to swap rows and columns. Unset: only in EMNIST's IDX files.
+  std::optional<bool> transpose;
+  /// A model's classes, to match labels against by name. Empty: those of the first part loaded.
+  std::vector<std::string> classes;
+  /// The parts to read, if the data has them. The first one must exist, except that data with only
+  /// one part gives that part, whatever its name.
+  std::vector<Part> parts{Part::train, Part::validation, Part::test};
+  /// Whether the first part may come without labels. A later one without them is left out.
+  bool labels_optional = false;
+  /// Called from any thread while pictures are decoded.
+  std::function<void(Index done, Index total)> progress;
+};
+
+struct Data {
+  /// For people: "mnist", "mnist-sample", or the file's or folder's name.
+  std::string name;
+  /// Absolute. As a request's source, it gives the same data from any folder.
+  std::filesystem::path path;
+  /// All of one shape. A part that is absent or was not asked for is empty.
+  Dataset train;
+  Dataset validation;
+  Dataset test;
+  /// In natural order, unless the request gave them.
+  std::vector<std::string> classes;
+  /// Labels that are not among `classes`. The k-th has the index classes.size() + k, which no model
+  /// predicts, and occurs in no part that defined the classes.
+  std::vector<std::string> unknown_classes;
+  /// What was decided or left out on the way, for standard error; a line each.
+  std::vector<std::string> notes;
+  /// Damaged pictures, each as a message that names it.
+  std::vector<std::string> skipped;
+  /// Of the pixels, labels and class names loaded; the same whichever format held them.
+  std::string checksum;
+
+  Dataset& operator[](Part part);
+  const Dataset& operator[](Part part) const;
+};
+
+/// Finds and reads data in any supported format. The result does not depend on the team.
+Data load_data(const DataRequest& request, Team& team);
+
+/// What --dry-run says: the shape, each part's counts by class, and the overlap between parts.
+std::string describe(const Data& data, Team& team);
+
+}  // namespace convnet

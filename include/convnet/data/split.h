@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "convnet/data/dataset.h"
+
+namespace convnet {
+
+// Every list that these functions return keeps the order of the samples given.
+
+std::vector<SampleId> all_samples(const Dataset& data);
+
+struct Split {
+  std::vector<SampleId> kept;
+  std::vector<SampleId> held_out;
+};
+
+/// Holds out `count` samples, from each class in proportion to its size. Every class keeps at least
+/// one sample, so fewer may be held out, or none.
+Split stratified_split(const Dataset& data, std::span<const SampleId> samples, Index count,
+                       std::uint64_t seed);
+
+/// `count` samples (or all), as evenly over the classes as their sizes allow. With one seed, a
+/// smaller count gives a subset of a larger one.
+std::vector<SampleId> balanced_limit(const Dataset& data, std::span<const SampleId> samples,
+                                     Index count, std::uint64_t seed);
+
+}  // namespace convnet

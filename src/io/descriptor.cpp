@@ -1,0 +1,37 @@
+#include "io/descriptor.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "convnet/core/error.h"
+
+namespace convnet {
+
+ReadDescriptor::ReadDescriptor(const std::filesystem::path& file)
+    : name_(file), descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) throw InputError("cannot read {}: {}", name_, std::strerror(errno));
+  struct stat status {};
+  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+}
+
+ReadDescriptor::~ReadDescriptor() { close(descriptor_); }
+
+Index ReadDescriptor::read(char* target, Index count) {
+  Index done = 0;
+  // Knowing the size saves the call that would only find the end: one in five for a small picture.
+  while (done < count && position_ != size_) {
+    const Index got = ::read(descriptor_, target + done, count - done);
+    if (got == 0) break;
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) throw InputError("cannot read {}: {}", name_, std::strerror(errno));
+    done += got;
+    position_ += got;
+  }
+  return done;
+}
+
+}  // namespace convnet

@@ -1,0 +1,132 @@
+#include "convnet/io/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <random>
+#include <system_error>
+
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+#include <xxhash.h>
+
+#include "convnet/core/error.h"
+#include "io/descriptor.h"
+
+namespace convnet {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool write_all(int descriptor, std::string_view content) {
+  while (!content.empty()) {
+    const Index done = write(descriptor, content.data(), content.size());
+    if (done < 0 && errno != EINTR) return false;
+    content.remove_prefix(std::max<Index>(done, 0));
+  }
+  return true;
+}
+
+/// One for each thread. Process numbers would collide between machines that share a folder.
+const std::string& draft_name() {
+  thread_local const std::string name =
+      fmt::format(".{:x}-{:x}.part", std::random_device()(), gettid());
+  return name;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& file, Index max_bytes) {
+  ReadDescriptor input(file);
+  const auto check_size = [&](Index size) {
+    if (size <= max_bytes) return;
+    throw InputError("{} is larger than the limit of {} for such a file", file.string(),
+                     format_bytes(max_bytes));
+  };
+  check_size(input.size());
+  std::string content;
+  for (Index room = input.size() >= 0 ? input.size() + 1 : 1 << 16;;) {
+    const Index start = std::ssize(content);
+    content.resize(start + room);
+    const Index got = input.read(content.data() + start, room);
+    content.resize(start + got);
+    check_size(start + got);
+    if (got < room) return content;
+    room = std::min(start + got, max_bytes + 1 - start - got);
+  }
+}
+
+std::string decode_text(std::string_view bytes) {
+  const auto size = static_cast<std::int32_t>(bytes.size());
+  std::int32_t mark = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+  std::string text;
+  icu::UnicodeString(bytes.data() + mark, size - mark, encoding != nullptr ? encoding : "UTF-8")
+      .toUTF8String(text);
+  return text;
+}
+
+std::string read_text(const fs::path& file, Index max_bytes) {
+  std::string text;
+  char previous = 0;
+  for (const char letter : decode_text(read_file(file, max_bytes))) {
+    if (letter == '\0') throw InputError("{} is not a text file", file.string());
+    if (letter != '\n' || previous != '\r') text += letter == '\r' ? '\n' : letter;
+    previous = letter;
+  }
+  return text;
+}
+
+void write_file(const fs::path& file, std::string_view content, Survives survives) {
+  // A hidden name, so that no reader of the folder takes a leftover for data. Renaming over a
+  // device such as /dev/stdout would replace it, and a link must keep pointing at its file.
+  std::error_code ignored;
+  const fs::file_status found = fs::symlink_status(file, ignored);
+  const bool in_place = fs::exists(found) && fs::is_other(fs::status(file, ignored));
+  const fs::path target = fs::is_symlink(found) && !in_place ? fs::weakly_canonical(file) : file;
+  const fs::path draft = in_place ? file : target.parent_path() / draft_name();
+
+  const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw InputError("cannot write {}: {}", file.string(), std::strerror(errno));
+  bool written = write_all(descriptor, content) &&
+                 (in_place || survives == Survives::process || fsync(descriptor) == 0);
+  written = close(descriptor) == 0 && written;
+  if (written && (in_place || rename(draft.c_str(), target.c_str()) == 0)) return;
+  const int cause = errno;
+  if (!in_place) unlink(draft.c_str());
+  if (cause == EISDIR) throw InputError("cannot write {}: it is a folder", file.string());
+  throw std::system_error(cause, std::generic_category(), "cannot write " + file.string());
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) throw InputError("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", hash_bytes(bytes)); }
+
+std::string format_bytes(double bytes) {
+  const char* unit = "bytes";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
+    if (bytes < 1024) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.4g} {}", bytes, unit);
+}
+
+std::vector<fs::path> resource_folders() {
+  std::error_code ignored;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  return {prefix / "share/convnet", CONVNET_CHECKOUT, CONVNET_INSTALLED};
+}
+
+}  // namespace convnet
