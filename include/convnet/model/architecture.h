@@ -28,6 +28,9 @@ struct Layer {
   Activation activation = Activation::linear;
   float dropout = 0;
   Algorithm algorithm = Algorithm::automatic;
+  /// How many more zeros lie below and to the right than `padding`: 1 where `same` meets an even
+  /// kernel. Only sizing the layer for a picture needs it.
+  Extent extra_padding;
 
   Index fan_in() const { return kernel.area() * input.channels; }
   Index weight_count() const { return fan_in() * output.channels; }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "convnet/core/framing.h"
 #include "convnet/model/architecture.h"
 #include "convnet/model/parameters.h"
 
@@ -22,6 +23,9 @@ struct Model {
   Parameters parameters;
   Normalization normalization;
   std::vector<std::string> classes;
+  Framing framing;
+
+  bool operator==(const Model&) const = default;
 };
 
 }  // namespace convnet

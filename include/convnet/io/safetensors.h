@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convnet/core/shape.h"
+
+namespace convnet {
+
+struct Tensor {
+  std::vector<Index> shape;
+  std::vector<float> values;
+
+  bool operator==(const Tensor&) const = default;
+};
+
+/// The contents of a safetensors file of float32 tensors.
+struct TensorFile {
+  std::map<std::string, Tensor> tensors;
+  std::map<std::string, std::string> metadata;
+
+  bool operator==(const TensorFile&) const = default;
+};
+
+constexpr Index max_safetensors_header_bytes = Index{16} << 20;
+
+/// The file's bytes. Equal contents give equal bytes.
+std::string encode_safetensors(const TensorFile& file);
+
+/// `name` starts messages. I64 tensors, which PyTorch adds to count batch norm's steps, are left
+/// out; any other type but F32 is refused.
+TensorFile decode_safetensors(std::string_view bytes, std::string_view name);
+
+}  // namespace convnet

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "convnet/core/team.h"
+#include "convnet/model/architecture.h"
+#include "convnet/model/config.h"
+#include "convnet/model/parameters.h"
+
+namespace convnet {
+
+/// Resolves every size. Refuses a stack that does not come to 1 x 1 x classes, and says what would.
+Architecture build_architecture(const Config& config, Shape input, int classes);
+
+/// The same layers on a picture of another size. Its Parameters are laid out alike.
+Architecture with_input(const Architecture& architecture, Extent picture);
+
+/// The initial weights: a function of the layers and `init_seed` alone. Biases start at zero and
+/// batch norm as the identity.
+Parameters initial_parameters(const Config& config, const Architecture& architecture, Team& team);
+
+/// Trainable numbers, as PyTorch counts them.
+Index parameter_count(const Layer& layer);
+Index parameter_count(const Architecture& architecture);
+/// For one image, forward, by the direct algorithm.
+Index multiply_adds(const Architecture& architecture);
+
+/// A line a layer, with shapes, parameters and multiply-adds, then the totals.
+std::string layer_table(const Architecture& architecture);
+
+}  // namespace convnet

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convnet/model/architecture.h"
+#include "convnet/model/recipe.h"
+#include "convnet/model/sections.h"
+
+namespace convnet {
+
+enum class Normalize { unit, standard, symmetric };
+enum class Init { automatic, he, xavier, lecun, orthogonal, uniform, normal };
+enum class Monitor { accuracy, loss };
+
+/// The [data] section.
+struct DataConfig {
+  /// A folder, a file or a name. Empty is full MNIST if present, else the bundled sample.
+  std::string path;
+  /// These four and `transpose` are DataRequest's; empty leaves the choice to the loader.
+  std::string validation_path;
+  std::string test_path;
+  std::string subset;
+  std::string label_column;
+  std::optional<bool> transpose;
+  /// A share of the training part below 1, else a count.
+  double validation = 0.1;
+  std::uint64_t split_seed = 0;
+  /// How many samples to train on; 0 is all.
+  int limit = 0;
+  Normalize normalize = Normalize::unit;
+  /// Nothing leaves the data's own.
+  std::optional<Extent> size;
+  std::optional<int> channels;
+
+  bool operator==(const DataConfig&) const = default;
+};
+
+/// One [conv] section, with the defaults from [net] filled in.
+struct LayerConfig {
+  /// Nothing is `classes`.
+  std::optional<int> filters;
+  /// Nothing is `full`.
+  std::optional<Extent> size;
+  Extent stride{1, 1};
+  /// Nothing is `same`.
+  std::optional<Extent> padding = Extent{};
+  Extent dilation{1, 1};
+  bool bias = true;
+  double dropout = 0;
+  Activation activation = Activation::relu;
+  Init init = Init::automatic;
+  double init_gain = 1;
+  bool batch_norm = false;
+  Algorithm algorithm = Algorithm::automatic;
+  /// Where the section starts, for messages.
+  std::string place;
+};
+
+/// Early stopping and keep-best, both on validation data.
+struct Stopping {
+  /// Epochs without a new best before the run ends; 0 never ends it early.
+  int patience = 0;
+  bool keep_best = false;
+  Monitor monitor = Monitor::accuracy;
+};
+
+/// Every setting of a run, checked and with its defaults resolved. To change one and have those
+/// that follow it change too, go through ConfigText::set.
+struct Config {
+  DataConfig data;
+  /// [net]'s layer defaults. They have been applied to `layers`, and only to_text needs them.
+  LayerConfig net;
+  std::vector<LayerConfig> layers;
+  Recipe recipe;
+  Stopping stopping;
+  std::uint64_t seed = 1;
+  /// A model file or run folder to start from; empty for fresh weights.
+  std::string init_from;
+};
+
+/// A config as the user wrote it, with overrides on top. Cheap to copy: a sweep has one an arm.
+class ConfigText {
+ public:
+  /// `source` names the text in messages.
+  static ConfigText parse(std::string_view text, std::string_view source = "config");
+  /// Reads a file, or an installed experiment by name. Relative paths in the file start from the
+  /// file's folder when they exist there.
+  static ConfigText load(const std::filesystem::path& path_or_name);
+
+  /// Overrides one setting, given as SECTION.KEY=VALUE. `conv4` is the fourth [conv]. `place` says
+  /// where it came from in messages. An unknown section or key is refused at once.
+  ConfigText& set(std::string_view assignment, std::string place = "--set");
+  /// The same, for an entry whose key is SECTION.KEY.
+  ConfigText& set(Entry entry);
+
+  /// Checks every value and fills in the defaults.
+  Config resolve() const;
+
+ private:
+  ConfigText(std::vector<Section> sections, std::string source);
+
+  std::vector<Section> sections_;
+  std::string source_;
+};
+
+/// The text of config.cfg: every setting. Two configs mean the same if their texts are equal.
+std::string to_text(const Config& config);
+
+struct Setting {
+  /// As --set takes it, such as "conv2.filters".
+  std::string key;
+  /// In its one standard spelling.
+  std::string value;
+
+  bool operator==(const Setting&) const = default;
+};
+
+/// The value in effect for every key, in the order of config.cfg.
+std::vector<Setting> settings(const Config& config);
+
+/// A line for each setting that differs, such as "train.epochs was 5 and is now 6".
+std::vector<std::string> differences(const Config& before, const Config& now);
+
+/// Names as configs spell them.
+std::string_view to_string(Activation activation);
+std::string_view to_string(Algorithm algorithm);
+std::string_view to_string(Init init);
+std::string_view to_string(Loss loss);
+std::string_view to_string(OptimizerKind optimizer);
+std::string_view to_string(Precision precision);
+std::string_view to_string(Schedule schedule);
+
+/// The tables of keys in docs/config.md.
+std::string key_reference();
+
+}  // namespace convnet

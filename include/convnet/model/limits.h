@@ -1,0 +1,18 @@
+#pragma once
+
+#include "convnet/core/shape.h"
+
+// What a config or a model file may ask for. Each is checked before anything is allocated.
+namespace convnet {
+
+constexpr int max_layers = 1000;
+constexpr int max_filters = 100'000;
+/// For kernels, strides, paddings, dilations and the sides of a map.
+constexpr int max_side = 32'768;
+constexpr Index max_parameters = 250'000'000;
+/// Numbers in one layer's input or output for one picture.
+constexpr Index max_map_size = Index{1} << 28;
+constexpr int max_batch_size = 1'000'000;
+constexpr int max_epochs = 100'000;
+
+}  // namespace convnet

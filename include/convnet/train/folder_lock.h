@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace convnet {
+
+/// Says that this process is writing to a folder. The system lets go of it when the process ends,
+/// however it ends, so there are no stale locks.
+class FolderLock {
+ public:
+  /// Empty if someone else holds it. The folder must exist.
+  static std::optional<FolderLock> try_lock(const std::filesystem::path& folder);
+
+  FolderLock(FolderLock&& other) noexcept;
+  FolderLock& operator=(FolderLock&& other) noexcept;
+  ~FolderLock();
+
+ private:
+  explicit FolderLock(int descriptor) : descriptor_(descriptor) {}
+
+  int descriptor_;
+};
+
+}  // namespace convnet

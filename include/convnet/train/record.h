@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "convnet/train/evaluation.h"
+
+// What a run leaves behind, and how to read it back.
+namespace convnet {
+
+/// `collapsed` is a finished run that had learned, or blown up, and ended at chance. `diverged` is
+/// a loss or weight that is not finite. `running` on disk may also be a run that was killed.
+enum class RunStatus { running, stopped, done, collapsed, diverged };
+
+std::string_view to_string(RunStatus status);
+
+/// A row of metrics.csv. Both losses are the one that the run trains on.
+struct EpochRecord {
+  /// 0 is the untrained model, which is scored on a few hundred samples of each part.
+  int epoch = 0;
+  /// Means over the epoch's batches as they were trained on, with augmentation and dropout.
+  double train_loss = 0;
+  double train_accuracy = 0;
+  std::optional<double> validation_loss;
+  std::optional<double> validation_accuracy;
+  /// At the epoch's last step; at the first step for epoch 0.
+  double learning_rate = 0;
+  /// In this epoch's training steps.
+  double seconds = 0;
+  /// Further columns, such as "conv1.saturated". They are saved, resumed and read back as well.
+  std::map<std::string, double> extra;
+};
+
+struct DataRecord {
+  std::string name;
+  std::string checksum;
+  Shape shape;
+  Index train = 0;
+  Index validation = 0;
+  Index test = 0;
+  std::vector<std::string> class_names;
+  /// Test samples that are also training samples.
+  Index overlap = 0;
+  /// Damaged pictures that were left out.
+  Index skipped = 0;
+};
+
+/// run.json.
+struct RunRecord {
+  RunStatus status = RunStatus::running;
+  /// Of the saved model. Empty without that part, and unless the run is done or collapsed.
+  std::optional<double> test_accuracy;
+  std::optional<double> validation_accuracy;
+  std::optional<double> validation_loss;
+  /// Whether the result is no better than always naming the largest class, allowing for luck. It is
+  /// judged on validation data, or without any on the training data.
+  bool at_chance = false;
+  /// The epoch whose weights are the model: the last, or under keep_best the best.
+  int model_epoch = 0;
+  bool stopped_early = false;
+  /// Updates made. In a diverged run, the loss stopped being finite within the last of them.
+  Index steps = 0;
+  std::uint64_t seed = 0;
+  Index parameters = 0;
+
+  /// Over the training steps, batch assembly and update included.
+  double train_images_per_second = 0;
+  double train_seconds = 0;
+  /// The whole run, summed over its resumptions.
+  double seconds = 0;
+  int threads = 0;
+  std::string instruction_set;
+  std::string version;
+  std::string onednn_version;
+
+  DataRecord data;
+  /// From epoch 0; whole epochs only.
+  std::vector<EpochRecord> epochs;
+
+  /// Whether there is nothing left to resume.
+  bool finished() const { return status != RunStatus::running && status != RunStatus::stopped; }
+};
+
+void to_json(nlohmann::ordered_json& json, const RunRecord& record);
+void from_json(const nlohmann::ordered_json& json, RunRecord& record);
+std::string metrics_csv(const RunRecord& record);
+
+constexpr std::string_view config_file_name = "config.cfg";
+constexpr std::string_view checkpoint_file_name = "checkpoint.safetensors";
+constexpr std::string_view metrics_file_name = "metrics.csv";
+constexpr std::string_view record_file_name = "run.json";
+constexpr std::string_view evaluation_file_name = "evaluation.json";
+
+/// Whether a run has begun in this folder. Its config is then ConfigText::load(folder).
+bool holds_run(const std::filesystem::path& folder);
+/// Empty if the folder has no run.json yet. That file is written last, so when it says that the run
+/// is finished the other files are whole.
+std::optional<RunRecord> read_record(const std::filesystem::path& folder);
+/// The test part's metrics, if it was scored. Its ROC curves are thinned.
+std::optional<Evaluation> read_evaluation(const std::filesystem::path& folder);
+
+}  // namespace convnet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "convnet/core/error.h"
+#include "convnet/core/team.h"
+#include "convnet/model/config.h"
+#include "convnet/model/model.h"
+#include "convnet/train/evaluation.h"
+#include "convnet/train/record.h"
+#include "convnet/train/run_data.h"
+
+namespace convnet {
+
+struct RunProgress {
+  /// From 1.
+  int epoch = 0;
+  /// Training samples, over all epochs.
+  Index done = 0;
+  Index total = 0;
+};
+
+/// How a run is watched and kept. Nothing here changes its bits. Callbacks come on the calling
+/// thread, inside Team::hold, and may use the team.
+struct RunOptions {
+  /// Empty: nothing is written.
+  std::filesystem::path folder;
+  /// Whether to carry on with a run that the folder already holds, rather than refuse. Its config
+  /// and data must be these. A finished run is only read back; an empty folder starts a new one.
+  bool resume = false;
+  /// False leaves the test part untouched, as tuning must.
+  bool score_test = true;
+  /// False suits runs that are cheap to repeat, such as a sweep's: checkpoints are written only
+  /// every few seconds and when stopped, and nothing waits for the disk.
+  bool checkpoint_every_epoch = true;
+  /// Once it is set, the run ends after the current step as `stopped`, with a checkpoint.
+  const std::atomic<bool>* stop = nullptr;
+  /// About every thousand samples.
+  std::function<void(const RunProgress&)> on_progress;
+  /// After epoch 0 and each later one, before its row is saved, with the weights being trained. It
+  /// may add to the row's `extra`.
+  std::function<void(EpochRecord& row, const Model& model)> on_epoch;
+};
+
+struct Run {
+  RunRecord record;
+  /// The result. If the run diverged or was stopped, the weights as they were then.
+  Model model;
+  /// The test part's metrics, if it was scored.
+  std::optional<Evaluation> test;
+};
+
+/// Another process is writing to the run's folder.
+class FolderInUse : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// One run, as a function of `config` and `data`, which must have been prepared from config.data.
+/// Divergence is a result, not an error. Runs on separate teams may go side by side.
+Run train(const Config& config, const RunData& data, Team& team, const RunOptions& options = {});
+
+/// The model that such a run starts from.
+Model initial_model(const Config& config, const RunData& data, Team& team);
+
+}  // namespace convnet

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <atomic>
+
+namespace convnet::cli {
+
+/// From now on SIGINT and SIGTERM set the flag that this returns, and the process goes on.
+const std::atomic<bool>& catch_stop_signals();
+
+/// The exit status after such a stop: 128 plus the signal's number.
+int stopped_status();
+
+}  // namespace convnet::cli
