@@ -16,9 +16,11 @@ struct Tensor {
   bool operator==(const Tensor&) const = default;
 };
 
-/// The contents of a safetensors file of float32 tensors.
+/// The contents of a safetensors file.
 struct TensorFile {
   std::map<std::string, Tensor> tensors;
+  /// U8 tensors, for text that could outgrow the header.
+  std::map<std::string, std::string> texts;
   std::map<std::string, std::string> metadata;
 
   bool operator==(const TensorFile&) const = default;
@@ -30,7 +32,7 @@ constexpr Index max_safetensors_header_bytes = Index{16} << 20;
 std::string encode_safetensors(const TensorFile& file);
 
 /// `name` starts messages. I64 tensors, which PyTorch adds to count batch norm's steps, are left
-/// out; any other type but F32 is refused.
+/// out; other types but F32 and U8 are refused.
 TensorFile decode_safetensors(std::string_view bytes, std::string_view name);
 
 }  // namespace convnet

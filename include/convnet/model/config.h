@@ -88,8 +88,8 @@ class ConfigText {
  public:
   /// `source` names the text in messages.
   static ConfigText parse(std::string_view text, std::string_view source = "config");
-  /// Reads a file, or an installed experiment by name. Relative paths in the file start from the
-  /// file's folder when they exist there.
+  /// Reads a file, a run folder's config, or an installed experiment by name. Relative paths in the
+  /// file start from the file's folder when they exist there.
   static ConfigText load(const std::filesystem::path& path_or_name);
 
   /// Overrides one setting, given as SECTION.KEY=VALUE. `conv4` is the fourth [conv]. `place` says
@@ -102,11 +102,12 @@ class ConfigText {
   Config resolve() const;
 
  private:
-  ConfigText(std::vector<Section> sections, std::string source);
+  ConfigText(std::vector<Section> sections, std::string_view source);
 
   std::vector<Section> sections_;
-  std::string source_;
 };
+
+constexpr std::string_view config_file_name = "config.cfg";
 
 /// The text of config.cfg: every setting. Two configs mean the same if their texts are equal.
 std::string to_text(const Config& config);

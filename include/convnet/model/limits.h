@@ -13,6 +13,6 @@ constexpr Index max_parameters = 250'000'000;
 /// Numbers in one layer's input or output for one picture.
 constexpr Index max_map_size = Index{1} << 28;
 constexpr int max_batch_size = 1'000'000;
-constexpr int max_epochs = 100'000;
+constexpr int max_epochs = 1'000'000;
 
 }  // namespace convnet

@@ -10,6 +10,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "convnet/model/config.h"
 #include "convnet/train/evaluation.h"
 
 // What a run leaves behind, and how to read it back.
@@ -92,7 +93,6 @@ void to_json(nlohmann::ordered_json& json, const RunRecord& record);
 void from_json(const nlohmann::ordered_json& json, RunRecord& record);
 std::string metrics_csv(const RunRecord& record);
 
-constexpr std::string_view config_file_name = "config.cfg";
 constexpr std::string_view checkpoint_file_name = "checkpoint.safetensors";
 constexpr std::string_view metrics_file_name = "metrics.csv";
 constexpr std::string_view record_file_name = "run.json";

@@ -1,0 +1,46 @@
+#include "convnet/model/experiments.h"
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "convnet/core/error.h"
+#include "convnet/io/file.h"
+#include "convnet/model/sections.h"
+
+namespace convnet {
+
+std::filesystem::path find_experiment(const std::filesystem::path& path_or_name,
+                                      std::string_view extension) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const auto is_file = [&](const fs::path& path) {
+    return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
+  };
+  if (is_file(path_or_name)) return path_or_name;
+  fs::path file = path_or_name;
+  if (file.extension() != extension) file += extension;
+  if (is_file(file)) return file;
+  if (file.has_parent_path()) {
+    throw InputError("{}: {}", path_or_name.string(),
+                     fs::is_directory(path_or_name, ignored)
+                         ? fmt::format("this is a folder, not a {} file", extension)
+                         : "no such file");
+  }
+
+  std::set<std::string> shipped;
+  for (const fs::path& resources : resource_folders()) {
+    const fs::path folder = resources / "experiments";
+    if (is_file(folder / file)) return folder / file;
+    for (const auto& found : fs::directory_iterator(folder, ignored)) {
+      if (found.path().extension() == extension) shipped.insert(found.path().stem());
+    }
+  }
+  throw InputError("'{}' is neither a file nor an installed experiment; {}", path_or_name.string(),
+                   shipped.empty()
+                       ? "none is installed"
+                       : suggest(file.stem().string(),
+                                 std::vector<std::string_view>(shipped.begin(), shipped.end())));
+}
+
+}  // namespace convnet

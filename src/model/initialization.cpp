@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "convnet/core/random.h"
+#include "convnet/model/build.h"
+
+namespace convnet {
+namespace {
+
+Init resolved_init(const LayerConfig& config) {
+  if (config.init != Init::automatic) return config.init;
+  const bool passes_both_signs = config.activation == Activation::tanh ||
+                                 config.activation == Activation::sigmoid ||
+                                 config.activation == Activation::linear;
+  return passes_both_signs ? Init::lecun : Init::he;
+}
+
+/// The deviation of a normal draw or the bound of a uniform one, before the gain.
+double init_scale(Init init, const Layer& layer, bool is_dense) {
+  const auto fan_in = static_cast<double>(layer.fan_in());
+  // PyTorch's fan-out: that of nn.Linear for a dense layer, else that of nn.Conv2d.
+  const auto fan_out =
+      static_cast<double>(layer.output.channels * (is_dense ? 1 : layer.kernel.area()));
+  switch (init) {
+    case Init::he:
+      return std::sqrt(2 / fan_in);
+    case Init::lecun:
+      return std::sqrt(1 / fan_in);
+    case Init::xavier:
+      return std::sqrt(6 / (fan_in + fan_out));
+    default:
+      return 1;
+  }
+}
+
+/// Makes the rows or the columns of a fan_in x filters matrix orthonormal, whichever are fewer.
+/// On normal draws, Gram-Schmidt gives the distribution of PyTorch's sign-corrected QR.
+void orthonormalize(std::span<float> matrix, Index filters, Team& team) {
+  const Index fan_in = std::ssize(matrix) / filters;
+  const Index count = std::min(fan_in, filters);
+  const Index length = std::max(fan_in, filters);
+  const auto place = [&](Index i) {
+    return filters < fan_in ? i % length * filters + i / length : i;
+  };
+  std::vector<double> vectors(matrix.size());
+  for (Index i = 0; i < std::ssize(matrix); ++i) vectors[i] = matrix[place(i)];
+  for (Index done = 0; done < count; ++done) {
+    double* unit = &vectors[done * length];
+    const double norm = std::sqrt(std::transform_reduce(unit, unit + length, unit, 0.0));
+    for (Index i = 0; i < length; ++i) unit[i] /= norm;
+    team.for_each(count - done - 1, [&](Index later, int /*worker*/) {
+      double* other = unit + (later + 1) * length;
+      const double overlap = std::transform_reduce(unit, unit + length, other, 0.0);
+      for (Index i = 0; i < length; ++i) other[i] -= overlap * unit[i];
+    });
+  }
+  for (Index i = 0; i < std::ssize(matrix); ++i) matrix[place(i)] = static_cast<float>(vectors[i]);
+}
+
+void draw_weights(std::span<float> weights, bool uniform, std::uint64_t seed, Index layer,
+                  Team& team) {
+  // Each block has a stream of its own, so that any thread can draw it. Part of every stored
+  // result.
+  constexpr Index block = 4096;
+  team.for_each(ceil_div(std::ssize(weights), block), [&](Index index, int /*worker*/) {
+    Random random(seed, Purpose::weights, layer, index);
+    const Index end = std::min((index + 1) * block, std::ssize(weights));
+    for (Index i = index * block; i < end; ++i) {
+      weights[i] = uniform ? random.uniform(-1, 1) : random.normal();
+    }
+  });
+}
+
+}  // namespace
+
+Parameters initial_parameters(const Config& config, const Architecture& architecture, Team& team) {
+  Parameters parameters(architecture);
+  team.hold([&] {
+    for (Index i = 0; i < std::ssize(config.layers); ++i) {
+      const LayerConfig& settings = config.layers[i];
+      const Layer& layer = architecture.layers()[i];
+      const LayerSlices& slices = parameters.layer(i);
+      const std::span<float> weights = parameters[slices.weight];
+      const Init init = resolved_init(settings);
+      draw_weights(weights, init == Init::xavier || init == Init::uniform, config.recipe.init_seed,
+                   i, team);
+      if (init == Init::orthogonal) orthonormalize(weights, layer.output.channels, team);
+      const double scale = settings.init_gain * init_scale(init, layer, !settings.size);
+      for (float& weight : weights) weight = static_cast<float>(weight * scale);
+      std::ranges::fill(parameters[slices.scale], 1.0F);
+      std::ranges::fill(parameters[slices.running_variance], 1.0F);
+    }
+  });
+  return parameters;
+}
+
+}  // namespace convnet

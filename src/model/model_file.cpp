@@ -1,0 +1,276 @@
+#include "convnet/model/model_file.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "convnet/core/error.h"
+#include "convnet/io/file.h"
+#include "convnet/model/config.h"
+#include "convnet/model/limits.h"
+#include "convnet/model/values.h"
+#include "model/names.h"
+#include "model/sizing.h"
+#include "model/tensors.h"
+
+namespace convnet {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view model_format = "1";
+/// A checkpoint holds up to six copies of the parameters.
+constexpr Index max_tensor_file_bytes = 6 * sizeof(float) * max_parameters;
+
+struct NamedSlice {
+  std::string name;
+  Slice slice;
+  const Layer* layer;
+  bool is_kernel;
+
+  std::vector<Index> shape() const {
+    return is_kernel ? filter_order_shape(*layer) : std::vector<Index>{slice.size};
+  }
+};
+
+std::vector<NamedSlice> named_slices(const Architecture& architecture,
+                                     const Parameters& parameters) {
+  std::vector<NamedSlice> named;
+  for (Index i = 0; i < std::ssize(architecture.layers()); ++i) {
+    const LayerSlices& slices = parameters.layer(i);
+    const auto add = [&](std::string_view module, std::string_view part, const Slice& slice) {
+      if (slice.size == 0) return;
+      named.push_back({fmt::format("{}{}.{}", module, i + 1, part), slice,
+                       &architecture.layers()[i], &slice == &slices.weight});
+    };
+    add("conv", "weight", slices.weight);
+    add("conv", "bias", slices.bias);
+    add("bn", "weight", slices.scale);
+    add("bn", "bias", slices.shift);
+    add("bn", "running_mean", slices.running_mean);
+    add("bn", "running_var", slices.running_variance);
+  }
+  return named;
+}
+
+Json sides_json(Extent extent) { return {extent.height, extent.width}; }
+
+Json architecture_json(const Architecture& architecture) {
+  Json layers = Json::array();
+  for (const Layer& layer : architecture.layers()) {
+    layers.push_back({{"filters", layer.output.channels},
+                      {"size", sides_json(layer.kernel)},
+                      {"stride", sides_json(layer.stride)},
+                      {"dilation", sides_json(layer.dilation)},
+                      {"padding", sides_json(layer.padding)},
+                      {"extra_padding", sides_json(layer.extra_padding)},
+                      {"bias", layer.bias},
+                      {"batch_norm", layer.batch_norm},
+                      {"activation", to_string(layer.activation)},
+                      {"dropout", layer.dropout},
+                      {"algorithm", to_string(layer.algorithm)}});
+  }
+  const Shape input = architecture.input();
+  return {{"channels", input.channels}, {"size", sides_json(input.extent())}, {"layers", layers}};
+}
+
+/// Reads an object's members with the checks and messages of config values.
+struct Members {
+  const Json& object;
+  std::string place;
+
+  Entry entry(const char* key, const Json& value) const {
+    return {key, value.is_structured() ? "[...]" : value.dump(), place};
+  }
+  int count(const char* key, int high) const {
+    return static_cast<int>(parse_integer(entry(key, object.at(key)), 1, high));
+  }
+  Extent sides(const char* key, int low, int high = max_side) const {
+    const auto side = [&](int axis) {
+      return static_cast<int>(parse_integer(entry(key, object.at(key).at(axis)), low, high));
+    };
+    return {side(0), side(1)};
+  }
+  std::size_t choice(const char* key, std::span<const std::string_view> names) const {
+    return parse_choice(entry(key, object.at(key)), names);
+  }
+};
+
+Architecture architecture_from(const Json& json, std::string_view name) {
+  const Members top{json, std::string(name)};
+  const Extent picture = top.sides("size", 1);
+  Shape input{top.count("channels", max_filters), picture.height, picture.width};
+  if (json.at("layers").empty() || json.at("layers").size() > max_layers) {
+    throw InputError("{} has {} layers; expected 1 to {}", name, json.at("layers").size(),
+                     max_layers);
+  }
+  std::vector<Layer> layers;
+  for (const Json& object : json.at("layers")) {
+    const Members from{object, fmt::format("{}: conv{}", name, layers.size() + 1)};
+    Layer layer{.input = input,
+                .output = {.channels = from.count("filters", max_filters)},
+                .kernel = from.sides("size", 1),
+                .stride = from.sides("stride", 1),
+                .dilation = from.sides("dilation", 1),
+                .padding = from.sides("padding", 0),
+                .bias = object.at("bias"),
+                .batch_norm = object.at("batch_norm"),
+                .activation = static_cast<Activation>(from.choice("activation", activation_names)),
+                .dropout = static_cast<float>(
+                    parse_number(from.entry("dropout", object.at("dropout")), 0, 1)),
+                .algorithm = static_cast<Algorithm>(from.choice("algorithm", algorithm_names)),
+                .extra_padding = from.sides("extra_padding", 0, 1)};
+    size_layer(layer, from.place);
+    input = layers.emplace_back(layer).output;
+  }
+  Architecture architecture(std::move(layers));
+  check_parameter_limit(architecture, name);
+  return architecture;
+}
+
+const Tensor& find_tensor(const TensorFile& file, const std::string& key,
+                          const std::vector<Index>& shape, std::string_view name) {
+  const auto found = file.tensors.find(key);
+  if (found == file.tensors.end()) throw InputError("{} lacks the tensor {}", name, key);
+  if (found->second.shape != shape) {
+    throw InputError("{}: {} has the shape [{}], but its architecture needs [{}]", name, key,
+                     fmt::join(found->second.shape, ", "), fmt::join(shape, ", "));
+  }
+  return found->second;
+}
+
+bool is_finite(float value) { return std::isfinite(value); }
+
+Parameters parameters_from(const TensorFile& file, const Architecture& architecture,
+                           std::string_view name) {
+  // Before allocating, so that a small file cannot claim a large network.
+  for (std::size_t i = 0; const Layer& layer : architecture.layers()) {
+    find_tensor(file, fmt::format("conv{}.weight", ++i), filter_order_shape(layer), name);
+  }
+  Parameters parameters(architecture);
+  for (const NamedSlice& part : named_slices(architecture, parameters)) {
+    const std::vector<float>& values = find_tensor(file, part.name, part.shape(), name).values;
+    if (!std::ranges::all_of(values, is_finite)) {
+      throw InputError("{}: {} holds NaN or infinity", name, part.name);
+    }
+    if (part.is_kernel) {
+      from_filter_order(*part.layer, values, parameters[part.slice]);
+    } else {
+      std::ranges::copy(values, parameters[part.slice].begin());
+    }
+  }
+  return parameters;
+}
+
+void check_model(const Model& model, std::string_view name) {
+  const Shape output = model.architecture.output();
+  const std::set<std::string_view> distinct(model.classes.begin(), model.classes.end());
+  if (output.area() != 1 || output.channels != std::ssize(model.classes) ||
+      distinct.size() != model.classes.size()) {
+    throw InputError("{} gives {} but names {} different classes", name, to_string(output),
+                     distinct.size());
+  }
+  const auto& [mean, deviation] = model.normalization;
+  const Index channels = model.architecture.input().channels;
+  if (std::ssize(mean) != channels || std::ssize(deviation) != channels ||
+      !std::ranges::all_of(mean, is_finite) ||
+      !std::ranges::all_of(deviation, [](float value) { return is_finite(value) && value > 0; })) {
+    throw InputError("{} needs a mean and a positive deviation for each of its {} channels", name,
+                     channels);
+  }
+}
+
+Json metadata_json(const TensorFile& file, const std::string& key, std::string_view name) {
+  const auto found = file.metadata.find(key);
+  if (found == file.metadata.end()) throw InputError("{} lacks its '{}' metadata", name, key);
+  return Json::parse(found->second, [name](int depth, auto /*event*/, const auto& /*value*/) {
+    if (depth > 8) throw InputError("{}: its metadata is nested too deeply", name);
+    return true;
+  });
+}
+
+}  // namespace
+
+TensorFile to_tensors(const Model& model) {
+  TensorFile file;
+  for (const NamedSlice& part : named_slices(model.architecture, model.parameters)) {
+    const std::span<const float> values = model.parameters[part.slice];
+    file.tensors[part.name] = part.is_kernel ? to_filter_order(*part.layer, values)
+                                             : Tensor{part.shape(), {values.begin(), values.end()}};
+  }
+  Json framing;
+  for (const auto& [key, member] : framing_fields)
+    framing[std::string(key)] = model.framing.*member;
+  const Json normalization{{"mean", model.normalization.mean},
+                           {"deviation", model.normalization.deviation}};
+  file.metadata = {
+      {"format", "pt"},  // the convention for tensors in PyTorch's layout
+      {"format_version", std::string(model_format)},
+      {"architecture", architecture_json(model.architecture).dump()},
+      {"normalization", normalization.dump()},
+      {"classes", Json(model.classes).dump(-1, ' ', false, Json::error_handler_t::replace)},
+      {"framing", framing.dump()}};
+  return file;
+}
+
+Model model_from_tensors(const TensorFile& file, std::string_view name) {
+  const auto format = file.metadata.find("format_version");
+  if (format == file.metadata.end()) {
+    throw InputError(
+        "{} has no convnet metadata; to save weights from PyTorch, pass the original "
+        "file's metadata to save_file",
+        name);
+  }
+  if (format->second != model_format) {
+    throw InputError("{} has format version {:.20}, and this build reads version {}", name,
+                     format->second, model_format);
+  }
+  try {
+    const Architecture architecture =
+        architecture_from(metadata_json(file, "architecture", name), name);
+    const Json normalization = metadata_json(file, "normalization", name);
+    Model model{architecture,
+                parameters_from(file, architecture, name),
+                {normalization.at("mean"), normalization.at("deviation")},
+                metadata_json(file, "classes", name)};
+    const Json framing = metadata_json(file, "framing", name);
+    const Members from{framing, fmt::format("{}: framing", name)};
+    for (const auto& [key, member] : framing_fields) {
+      const std::string text(key);
+      model.framing.*member =
+          static_cast<float>(parse_number(from.entry(text.c_str(), framing.at(text)), 0, 255));
+    }
+    check_model(model, name);
+    return model;
+  } catch (const Json::exception& error) {
+    throw InputError("{} has damaged metadata: {:.200}", name, error.what());
+  }
+}
+
+TensorFile read_tensors(const std::filesystem::path& file) {
+  return decode_safetensors(read_file(file, max_tensor_file_bytes), file.string());
+}
+
+void save_model(const std::filesystem::path& file, const Model& model) {
+  write_file(file, encode_safetensors(to_tensors(model)));
+}
+
+Model load_model(const std::filesystem::path& file_or_run) {
+  std::error_code ignored;
+  std::filesystem::path file = file_or_run;
+  if (is_directory(file, ignored)) {
+    file /= model_file_name;
+    if (!exists(file, ignored)) {
+      throw InputError("{} holds no {}{}", file_or_run.string(), model_file_name,
+                       exists(file_or_run / config_file_name, ignored)
+                           ? ": its run has not finished, or it diverged"
+                           : "; give a model file or a run folder");
+    }
+  }
+  return model_from_tensors(read_tensors(file), file.string());
+}
+
+}  // namespace convnet
