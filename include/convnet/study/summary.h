@@ -1,0 +1,187 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convnet/model/config.h"
+#include "convnet/train/evaluation.h"
+#include "convnet/train/record.h"
+
+// What a sweep found: summary.json. Accuracies, differences and margins are all fractions. A figure
+// that too few runs leave undefined is empty.
+namespace convnet {
+
+/// One finished run. A diverged one has chance for each accuracy that it would have had.
+struct SeedResult {
+  std::uint64_t seed = 0;
+  RunStatus status = RunStatus::done;
+  /// Diverged, collapsed, or never off the ground.
+  bool at_chance = false;
+  std::optional<double> validation_accuracy;
+  std::optional<double> test_accuracy;
+  /// Its run folder, relative to the sweep's.
+  std::string folder;
+};
+
+/// One point of an arm's tuning grid.
+struct Candidate {
+  std::vector<Setting> settings;
+  /// 0 if the plan lists it, else the extension of the grid that added it.
+  int round = 0;
+  /// The mean over `runs`.
+  std::optional<double> validation_accuracy;
+  std::vector<SeedResult> runs;
+};
+
+/// Which test images an arm gets wrong, over its runs that learned.
+struct ImageAnatomy {
+  Index runs = 0;
+  Index always_wrong = 0;
+  /// Wrong with some seeds and right with others.
+  Index seed_dependent = 0;
+  /// The first hundred of the always wrong, as places in the test part.
+  std::vector<Index> examples;
+};
+
+/// Whether the seed that is best on validation stays ahead on test.
+struct BestSeed {
+  std::uint64_t seed = 0;
+  /// Its accuracy less the arm's mean, on each part.
+  double validation_lead = 0;
+  double test_lead = 0;
+  /// 1 is the best.
+  Index test_rank = 0;
+  /// Pearson's, between the two accuracies over the seeds.
+  std::optional<double> correlation;
+};
+
+/// Figures of a sample. The intervals are Student's for the mean and chi-squared for the SD.
+struct Spread {
+  Index n = 0;
+  std::optional<double> mean;
+  std::optional<double> sd;
+  std::optional<Interval> ci95;
+  std::optional<Interval> sd_ci95;
+  std::optional<double> median;
+  std::optional<double> min;
+  std::optional<double> max;
+};
+
+/// An arm's confirmation runs. The Spread is of their scores.
+struct ArmSummary : Spread {
+  /// Short and unique, such as "tanh" or "relu, init_gain=4".
+  std::string name;
+  /// One for each of Summary::varied, in that order, with the value as the plan has it.
+  std::vector<Setting> settings;
+  /// What the seed changes: "all", "init", "order" or "augment".
+  std::string reseed;
+  std::string data;
+  /// The size of the part that is scored.
+  Index images = 0;
+  /// 1 / classes.
+  double chance = 0;
+
+  Index diverged = 0;
+  /// Wilson's, for the share that diverges.
+  std::optional<Interval> diverged_ci95;
+  /// Includes the diverged.
+  Index at_chance = 0;
+  /// The standard error of `mean` that comes from having only these images.
+  std::optional<double> sampling_error;
+
+  /// What tuning chose; empty without tuning and until it has ended.
+  std::vector<Setting> tuned;
+  /// Whether that choice is still at the edge of a numeric grid.
+  bool tuned_at_edge = false;
+  /// In the order tried, so extensions come last.
+  std::vector<Candidate> candidates;
+
+  std::optional<ImageAnatomy> mistakes;
+  std::optional<BestSeed> best_seed;
+  /// By seed.
+  std::vector<SeedResult> runs;
+};
+
+/// `better` is said of `a`.
+enum class Verdict { better, worse, equivalent, inconclusive };
+enum class PairedTest { t, sign };
+
+std::string_view to_string(Verdict verdict);
+
+/// Two arms, paired by seed.
+struct Comparison {
+  /// The arms' names.
+  std::string a;
+  std::string b;
+  Index n = 0;
+  PairedTest test = PairedTest::t;
+  /// Of a - b: the mean under the t test, the median under the sign test.
+  double difference = 0;
+  std::optional<Interval> ci95;
+  double p = 1;
+  double p_holm = 1;
+  Index wins = 0;
+  Index losses = 0;
+  Verdict verdict = Verdict::inconclusive;
+  /// If inconclusive: how many seeds in all would give a verdict four times in five.
+  std::optional<Index> seeds_needed;
+  /// The verdict as a sentence.
+  std::string conclusion;
+};
+
+/// A key and the values that it takes.
+struct Axis {
+  std::string key;
+  std::vector<std::string> values;
+};
+
+struct Summary {
+  /// The plan's file name, less its extension.
+  std::string name;
+  /// The part that arms are scored on: "test" or "validation".
+  std::string score;
+  /// Confirmation seeds planned for each arm, and tuning seeds for each candidate.
+  Index seeds = 0;
+  Index tune_seeds = 0;
+  double margin = 0;
+  /// Whether every run has finished.
+  bool complete = false;
+  /// The arms are every combination, with the last key changing fastest. Besides config keys there
+  /// may be "arch" and "reseed".
+  std::vector<Axis> varied;
+  /// As planned, without extensions.
+  std::vector<Axis> tuned;
+  std::vector<ArmSummary> arms;
+  std::vector<Comparison> comparisons;
+  /// A paragraph for a paper, in plain text.
+  std::string method;
+  /// What a reader must know beside the figures, a sentence or two each.
+  std::vector<std::string> notes;
+
+  /// The accuracy of `run` that this sweep is scored by.
+  double score_of(const SeedResult& run) const {
+    return (score == "test" ? run.test_accuracy : run.validation_accuracy).value_or(0);
+  }
+};
+
+constexpr std::string_view sweep_file_name = "sweep.json";
+constexpr std::string_view summary_file_name = "summary.json";
+
+/// Whether a sweep has begun in this folder.
+bool holds_sweep(const std::filesystem::path& folder);
+/// Reads a sweep folder's summary.json. For a run's curves, use read_record(folder / run.folder).
+Summary read_summary(const std::filesystem::path& folder);
+
+/// The text of summary.json.
+std::string to_json_text(const Summary& summary);
+/// For a terminal.
+std::string to_text(const Summary& summary);
+std::string to_markdown(const Summary& summary);
+/// A fragment that needs the booktabs package.
+std::string to_latex(const Summary& summary);
+
+}  // namespace convnet
