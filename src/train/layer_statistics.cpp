@@ -1,0 +1,137 @@
+#include "convnet/train/layer_statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include <fmt/core.h>
+
+namespace convnet {
+namespace {
+
+constexpr Index probe_pictures = 64;
+/// Fewer pictures are used where their maps would hold more numbers than this.
+constexpr Index probe_numbers = Index{1} << 25;
+constexpr Index samples_between_probes = 20'000;
+constexpr float saturation = 0.95F;
+
+std::string column_name(Index layer, Statistic statistic) {
+  constexpr std::array names{"mean", "spread",        "signal",      "saturated",
+                             "dead", "gradient_norm", "update_ratio"};
+  return fmt::format("conv{}.{}", layer + 1, names.at(static_cast<std::size_t>(statistic)));
+}
+
+void add_column(LayerStatistics& statistics, Index layer, Statistic statistic, double value) {
+  if (std::isfinite(value)) statistics[column_name(layer, statistic)] = value;
+}
+
+void add_moments(LayerStatistics& statistics, Index layer, std::span<const float> map, Index size) {
+  // Sums are of differences from the first picture, so that a faint signal does not cancel out.
+  std::vector<double> sums(size);
+  std::vector<double> squares(size);
+  const Index pictures = std::ssize(map) / size;
+  for (Index picture = 1; picture < pictures; ++picture) {
+    for (Index i = 0; i < size; ++i) {
+      const double difference = map[picture * size + i] - map[i];
+      sums[i] += difference;
+      squares[i] += difference * difference;
+    }
+  }
+  double mean = 0;
+  double within = 0;
+  for (Index i = 0; i < size; ++i) {
+    const double shift = sums[i] / pictures;
+    within += squares[i] / pictures - shift * shift;
+    sums[i] = map[i] + shift;
+    mean += sums[i];
+  }
+  mean /= size;
+  double between = 0;
+  for (const double own_mean : sums) between += (own_mean - mean) * (own_mean - mean);
+  add_column(statistics, layer, Statistic::mean, mean);
+  add_column(statistics, layer, Statistic::spread, std::sqrt((within + between) / size));
+  add_column(statistics, layer, Statistic::signal, std::sqrt(within / size));
+}
+
+double saturated_share(std::span<const float> map, float low, float high) {
+  const float middle = (low + high) / 2;
+  const float limit = saturation * (high - middle);
+  int count = 0;
+  for (const float value : map) count += std::abs(value - middle) > limit;
+  return static_cast<double>(count) / map.size();
+}
+
+double dead_share(std::span<const float> map, int filters) {
+  int dead = 0;
+  for (int filter = 0; filter < filters; ++filter) {
+    Index i = filter;
+    while (i < std::ssize(map) && map[i] <= 0) i += filters;
+    dead += i >= std::ssize(map);
+  }
+  return static_cast<double>(dead) / filters;
+}
+
+double norm_of(std::span<const float> values) {
+  return std::sqrt(std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                                         [](double value) { return value * value; }));
+}
+
+}  // namespace
+
+std::optional<double> find_statistic(const LayerStatistics& statistics, Index layer,
+                                     Statistic statistic) {
+  const auto found = statistics.find(column_name(layer, statistic));
+  return found == statistics.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool measures_layers(int epoch, int epochs, Index training_samples) {
+  // However short the epochs are, a chart needs a few points.
+  const Index gap = std::min(ceil_div(samples_between_probes, training_samples),
+                             std::max<Index>(epochs / 5, 1));
+  return epoch % gap == 0 || epoch == epochs;
+}
+
+LayerStatistics activation_statistics(Scorer& scorer, const Architecture& architecture,
+                                      const Samples& samples) {
+  const std::span layers = architecture.layers();
+  Index numbers = 0;
+  for (const Layer& layer : layers) numbers += layer.output.size();
+  std::vector<std::uint8_t> pixels;
+  const Index pictures = std::clamp<Index>(probe_numbers / numbers, 2, probe_pictures);
+  for (const SampleId id : samples.spread(pictures).ids) {
+    const std::span picture = samples.data->image(id);
+    pixels.insert(pixels.end(), picture.begin(), picture.end());
+  }
+
+  const std::vector<std::vector<float>> maps = scorer.maps(pixels);
+  LayerStatistics statistics;
+  for (Index i = 0; i < std::ssize(layers); ++i) {
+    add_moments(statistics, i, maps[i], layers[i].output.size());
+    const Activation activation = layers[i].activation;
+    if (activation == Activation::tanh || activation == Activation::sigmoid) {
+      const float low = activation == Activation::tanh ? -1 : 0;
+      add_column(statistics, i, Statistic::saturated, saturated_share(maps[i], low, 1));
+    } else if (activation != Activation::linear) {
+      add_column(statistics, i, Statistic::dead, dead_share(maps[i], layers[i].output.channels));
+    }
+  }
+  return statistics;
+}
+
+LayerStatistics step_statistics(const Architecture& architecture, const Parameters& before,
+                                const Parameters& after, const Parameters& gradient) {
+  LayerStatistics statistics;
+  for (Index i = 0; i < std::ssize(architecture.layers()); ++i) {
+    const Slice kernel = before.layer(i).weight;
+    const double change = std::sqrt(std::transform_reduce(
+        before[kernel].begin(), before[kernel].end(), after[kernel].begin(), 0.0, std::plus(),
+        [](double old, double now) { return (now - old) * (now - old); }));
+    add_column(statistics, i, Statistic::gradient_norm, norm_of(gradient[kernel]));
+    add_column(statistics, i, Statistic::update_ratio, change / norm_of(before[kernel]));
+  }
+  return statistics;
+}
+
+}  // namespace convnet
