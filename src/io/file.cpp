@@ -14,7 +14,7 @@
 #include <xxhash.h>
 
 #include "convnet/core/error.h"
-#include "io/descriptor.h"
+#include "io/source.h"
 
 namespace convnet {
 
@@ -41,15 +41,15 @@ const std::string& draft_name() {
 }  // namespace
 
 std::string read_file(const fs::path& file, Index max_bytes) {
-  ReadDescriptor input(file);
+  FileSource input(file);
   const auto check_size = [&](Index size) {
     if (size <= max_bytes) return;
     throw InputError("{} is larger than the limit of {} for such a file", file.string(),
                      format_bytes(max_bytes));
   };
-  check_size(input.size());
+  check_size(input.stored_size());
   std::string content;
-  for (Index room = input.size() >= 0 ? input.size() + 1 : 1 << 16;;) {
+  for (Index room = input.stored_size() >= 0 ? input.stored_size() + 1 : 1 << 16;;) {
     const Index start = std::ssize(content);
     content.resize(start + room);
     const Index got = input.read(content.data() + start, room);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "convnet/core/shape.h"
+#include "convnet/io/location.h"
 
 namespace convnet {
 
@@ -27,6 +28,7 @@ bool is_picture(std::string_view bytes);
 /// messages.
 Image decode_image(std::string_view bytes, std::string_view name);
 Image read_image(const std::filesystem::path& file);
+Image read_image(const Location& file);
 
 /// The bytes of a PNG file.
 std::string encode_png(Shape shape, std::span<const std::uint8_t> pixels);

@@ -1,5 +1,3 @@
-#include "io/descriptor.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,19 +6,20 @@
 #include <cstring>
 
 #include "convnet/core/error.h"
+#include "io/source.h"
 
 namespace convnet {
 
-ReadDescriptor::ReadDescriptor(const std::filesystem::path& file)
-    : name_(file), descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
+FileSource::FileSource(std::string file)
+    : name_(std::move(file)), descriptor_(open(name_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) throw InputError("cannot read {}: {}", name_, std::strerror(errno));
   struct stat status {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
-ReadDescriptor::~ReadDescriptor() { close(descriptor_); }
+FileSource::~FileSource() { close(descriptor_); }
 
-Index ReadDescriptor::read(char* target, Index count) {
+Index FileSource::read(char* target, Index count) {
   Index done = 0;
   // Knowing the size saves the call that would only find the end: one in five for a small picture.
   while (done < count && position_ != size_) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "convnet/core/shape.h"
+
+namespace convnet {
+
+enum class Format { idx, npy, zip, png, jpeg, text, failed_download, other };
+
+/// How many of a file's first bytes identify() needs.
+constexpr Index identifying_bytes = 512;
+
+struct Identity {
+  Format format;
+  /// Completes "the file is ...", with advice where there is some.
+  std::string_view description;
+};
+
+/// What a file is, by its content alone.
+Identity identify(std::string_view first_bytes);
+
+/// In lower case, ASCII letters only.
+std::string lower_case(std::string_view text);
+
+}  // namespace convnet

@@ -1,0 +1,86 @@
+#include "convnet/io/format.h"
+
+#include <algorithm>
+#include <array>
+
+namespace convnet {
+
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::size_t offset;
+  std::string_view magic;
+  Identity identity;
+};
+
+constexpr auto signatures = std::to_array<Signature>({
+    {0, "\x89PNG", {Format::png, "a PNG picture"}},
+    {0, "\xff\xd8\xff", {Format::jpeg, "a JPEG picture"}},
+    {0, "\x93NUMPY", {Format::npy, "an npy array"}},
+    {0, "PK\3\4", {Format::zip, "a zip archive"}},
+    {0, "PK\5\6", {Format::zip, "an empty zip archive"}},
+    {0, "\xff\xfe", {Format::text, "text"}},
+    {0, "\xfe\xff", {Format::text, "text"}},
+    {0,
+     "version https://git-lfs",
+     {Format::failed_download, "a Git LFS pointer, not the data itself; run `git lfs pull`"}},
+    {0,
+     "/annex/objects/",
+     {Format::failed_download, "a git-annex pointer, not the data itself; run `git annex get`"}},
+    {257, "ustar", {Format::other, "a tar archive; unpack it first"}},
+    {0, "BZh", {Format::other, "packed with bzip2; unpack it first"}},
+    {0, "\3757zXZ", {Format::other, "packed with xz; unpack it first"}},
+    {0, "\x28\xb5\x2f\xfd", {Format::other, "packed with zstd; unpack it first"}},
+    {0, "7z\xbc\xaf", {Format::other, "a 7z archive; unpack it first"}},
+    {0, "Rar!", {Format::other, "a RAR archive; unpack it first"}},
+    {0, "\x80", {Format::other, "a Python pickle, which can run code; save it with numpy.savez"}},
+    {0, "\x89HDF", {Format::other, "an HDF5 file; save its arrays with numpy.savez"}},
+    {0, "MATLAB ", {Format::other, "a MATLAB file; save its arrays with numpy.savez"}},
+    {0, "PAR1", {Format::other, "a Parquet file; save it as CSV or with numpy.savez"}},
+    {0, "GIF8", {Format::other, "a GIF picture; save it as PNG or JPEG"}},
+    {8, "WEBP", {Format::other, "a WebP picture; save it as PNG or JPEG"}},
+    {4, "ftyp", {Format::other, "a HEIC or AVIF picture, or a film; save it as PNG or JPEG"}},
+    {0, "II*\0"sv, {Format::other, "a TIFF picture; save it as PNG or JPEG"}},
+    {0, "MM\0*"sv, {Format::other, "a TIFF picture; save it as PNG or JPEG"}},
+    {0, "%PDF", {Format::other, "a PDF document; save it as PNG or JPEG"}},
+});
+
+bool starts_like_idx(std::string_view bytes) {
+  return bytes.size() >= 4 && bytes.starts_with("\0\0"sv) && bytes[3] != 0 &&
+         "\x08\x09\x0b\x0c\x0d\x0e"sv.find(bytes[2]) != bytes.npos;
+}
+
+}  // namespace
+
+Identity identify(std::string_view first_bytes) {
+  const std::string_view bytes = first_bytes.substr(0, identifying_bytes);
+  if (bytes.empty()) return {Format::failed_download, "empty"};
+  if (starts_like_idx(bytes)) return {Format::idx, "an IDX array"};
+  for (const auto& [offset, magic, identity] : signatures) {
+    if (bytes.substr(std::min(offset, bytes.size())).starts_with(magic)) return identity;
+  }
+  if (bytes.find('\0') != bytes.npos) {
+    if (bytes.starts_with("BM")) return {Format::other, "a BMP picture; save it as PNG or JPEG"};
+    return {Format::other, "in no format that is known here"};
+  }
+  const std::string text = lower_case(bytes);
+  for (const char* tag : {"<!doctype html", "<html", "<head", "<body", "<error>"}) {
+    if (text.find(tag) != text.npos) {
+      return {Format::failed_download,
+              "an HTML page, such as a server sends when a download fails; fetch it again"};
+    }
+  }
+  return {Format::text, "text"};
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+}  // namespace convnet
