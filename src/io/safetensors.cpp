@@ -11,6 +11,7 @@
 
 #include "convnet/core/error.h"
 #include "convnet/io/file.h"
+#include "convnet/io/json.h"
 
 namespace convnet {
 namespace {
@@ -19,18 +20,10 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 
 constexpr std::size_t length_field_bytes = sizeof(std::uint64_t);
 
-nlohmann::json parse_tensor_header(std::string_view header, std::string_view name) {
-  // The format nests three deep; without a limit, a file of brackets would exhaust the stack.
-  return nlohmann::json::parse(header, [name](int depth, auto /*event*/, const auto& /*value*/) {
-    if (depth > 3) throw InputError("{}: its header is nested too deeply", name);
-    return true;
-  });
-}
-
 /// The bytes of one tensor. `unclaimed` counts those that no tensor has taken yet, so that tensors
 /// which overlap cannot multiply a small file into a great deal of memory.
-std::string_view claim_bytes(const nlohmann::json& entry, Index element_bytes, std::string_view data,
-                             Index& unclaimed, const std::string& place) {
+std::string_view claim_bytes(const nlohmann::json& entry, Index element_bytes,
+                             std::string_view data, Index& unclaimed, const std::string& place) {
   const Index begin = entry.at("data_offsets").at(0);
   const Index end = entry.at("data_offsets").at(1);
   if (end > std::ssize(data)) {
@@ -49,7 +42,7 @@ std::string_view claim_bytes(const nlohmann::json& entry, Index element_bytes, s
 }  // namespace
 
 std::string encode_safetensors(const TensorFile& file) {
-  nlohmann::json header{{"__metadata__", file.metadata}};
+  nlohmann::ordered_json header{{"__metadata__", file.metadata}};
   std::vector<std::string_view> parts;
   std::size_t end = 0;
   const auto add = [&](const std::string& name, std::string_view type,
@@ -57,9 +50,10 @@ std::string encode_safetensors(const TensorFile& file) {
     header[name] = {{"dtype", type}, {"shape", shape}, {"data_offsets", {end, end + part.size()}}};
     end += parts.emplace_back(part).size();
   };
-  for (const auto& [name, tensor] : file.tensors) add(name, "F32", tensor.shape, bytes_of(tensor.values));
+  for (const auto& [name, tensor] : file.tensors)
+    add(name, "F32", tensor.shape, bytes_of(tensor.values));
   for (const auto& [name, text] : file.texts) add(name, "U8", {std::ssize(text)}, text);
-  std::string text = header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::string text = json_text(header);
   text.resize(round_up(std::ssize(text), 8), ' ');  // aligns the tensors for readers that map them
 
   std::string bytes;
@@ -91,7 +85,8 @@ TensorFile decode_safetensors(std::string_view bytes, std::string_view name) {
   Index unclaimed = std::ssize(data);
   TensorFile file;
   try {
-    const nlohmann::json header = parse_tensor_header(bytes.substr(0, length), name);
+    const nlohmann::json header =
+        parse_json(bytes.substr(0, length), fmt::format("the header of {}", name));
     for (const auto& [key, entry] : header.items()) {
       if (key == "__metadata__") {
         entry.get_to(file.metadata);

@@ -9,6 +9,7 @@
 
 #include "convnet/core/error.h"
 #include "convnet/io/file.h"
+#include "convnet/io/json.h"
 #include "convnet/model/config.h"
 #include "convnet/model/limits.h"
 #include "convnet/model/values.h"
@@ -19,7 +20,7 @@
 namespace convnet {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr std::string_view model_format = "1";
 /// A checkpoint holds up to six copies of the parameters.
@@ -186,10 +187,7 @@ void check_model(const Model& model, std::string_view name) {
 Json metadata_json(const TensorFile& file, const std::string& key, std::string_view name) {
   const auto found = file.metadata.find(key);
   if (found == file.metadata.end()) throw InputError("{} lacks its '{}' metadata", name, key);
-  return Json::parse(found->second, [name](int depth, auto /*event*/, const auto& /*value*/) {
-    if (depth > 8) throw InputError("{}: its metadata is nested too deeply", name);
-    return true;
-  });
+  return parse_json(found->second, fmt::format("the '{}' metadata of {}", key, name));
 }
 
 }  // namespace
@@ -206,13 +204,12 @@ TensorFile to_tensors(const Model& model) {
     framing[std::string(key)] = model.framing.*member;
   const Json normalization{{"mean", model.normalization.mean},
                            {"deviation", model.normalization.deviation}};
-  file.metadata = {
-      {"format", "pt"},  // the convention for tensors in PyTorch's layout
-      {"format_version", std::string(model_format)},
-      {"architecture", architecture_json(model.architecture).dump()},
-      {"normalization", normalization.dump()},
-      {"classes", Json(model.classes).dump(-1, ' ', false, Json::error_handler_t::replace)},
-      {"framing", framing.dump()}};
+  file.metadata = {{"format", "pt"},  // the convention for tensors in PyTorch's layout
+                   {"format_version", std::string(model_format)},
+                   {"architecture", architecture_json(model.architecture).dump()},
+                   {"normalization", normalization.dump()},
+                   {"classes", json_text(model.classes)},
+                   {"framing", framing.dump()}};
   return file;
 }
 

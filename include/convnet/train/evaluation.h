@@ -96,12 +96,16 @@ struct LossAndAccuracy {
 LossAndAccuracy measure(std::span<const float> scores, std::span<const std::int32_t> labels,
                         const Recipe& recipe);
 
+bool all_finite(std::span<const float> values);
+
 /// One sample's probabilities.
 std::vector<double> softmax(std::span<const float> scores);
 
 /// Scores whose softmax is the mean of the members' probabilities.
 std::vector<float> ensemble_scores(std::span<const std::vector<float>> members, int classes);
 
+/// The accuracy with its count, its interval and the baseline, on one line.
+std::string accuracy_text(const Evaluation& evaluation);
 /// What convnet-eval prints for people.
 std::string to_text(const Evaluation& evaluation);
 /// A header, then index, actual, predicted and probability for each mistake.

@@ -51,6 +51,11 @@ struct DataRecord {
   Index overlap = 0;
   /// Damaged pictures that were left out.
   Index skipped = 0;
+  /// A message for each.
+  std::vector<std::string> skipped_pictures;
+  /// The accuracy of always naming the largest class of the test part, or without one, of the
+  /// validation or training part.
+  double majority_baseline = 0;
 };
 
 /// run.json.
@@ -61,7 +66,7 @@ struct RunRecord {
   std::optional<double> validation_accuracy;
   std::optional<double> validation_loss;
   /// Whether the result is no better than always naming the largest class, allowing for luck. It is
-  /// judged on validation data, or without any on the training data.
+  /// judged on validation data, or with too little of that on the training data.
   bool at_chance = false;
   /// The epoch whose weights are the model: the last, or under keep_best the best.
   int model_epoch = 0;
@@ -89,6 +94,7 @@ struct RunRecord {
   bool finished() const { return status != RunStatus::running && status != RunStatus::stopped; }
 };
 
+void to_json(nlohmann::ordered_json& json, const DataRecord& data);
 void to_json(nlohmann::ordered_json& json, const RunRecord& record);
 void from_json(const nlohmann::ordered_json& json, RunRecord& record);
 std::string metrics_csv(const RunRecord& record);

@@ -36,6 +36,8 @@ struct RunOptions {
   /// False suits runs that are cheap to repeat, such as a sweep's: checkpoints are written only
   /// every few seconds and when stopped, and nothing waits for the disk.
   bool checkpoint_every_epoch = true;
+  /// Time that counts towards the record's `seconds`, such as that of loading the data.
+  double seconds_before = 0;
   /// Once it is set, the run ends after the current step as `stopped`, with a checkpoint.
   const std::atomic<bool>* stop = nullptr;
   /// About every thousand samples.
@@ -62,6 +64,12 @@ class FolderInUse : public InputError {
 /// One run, as a function of `config` and `data`, which must have been prepared from config.data.
 /// Divergence is a result, not an error. Runs on separate teams may go side by side.
 Run train(const Config& config, const RunData& data, Team& team, const RunOptions& options = {});
+
+/// Makes the refusals of train() that the config and data alone decide, without running.
+void check_run(const Config& config, const RunData& data);
+
+/// What a run's record says of its data.
+DataRecord describe_data(const RunData& data);
 
 /// The model that such a run starts from.
 Model initial_model(const Config& config, const RunData& data, Team& team);

@@ -20,7 +20,7 @@ struct Samples {
   Index size() const { return std::ssize(ids); }
   bool empty() const { return ids.empty(); }
   std::vector<std::int32_t> labels() const;
-  /// At most `count` of them, evenly spread.
+  /// At most `count` of them, drawn from all along the list; always the same ones.
   Samples spread(Index count) const;
 };
 

@@ -1,0 +1,231 @@
+#include "convnet/train/evaluation.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "convnet/core/error.h"
+#include "train/roc.h"
+
+namespace convnet {
+namespace {
+
+double ratio(Index part, Index whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// One sample's scores as log-probabilities. The largest is taken out first, so nothing overflows.
+class LogSoftmax {
+ public:
+  explicit LogSoftmax(std::span<const float> scores)
+      : scores_(scores), best_(std::ranges::max_element(scores) - scores.begin()) {
+    double sum = 0;
+    for (Index i = 0; i < std::ssize(scores); ++i) sum += std::exp(below_best(i));
+    log_sum_ = std::log(sum);
+  }
+
+  double operator[](Index index) const { return below_best(index) - log_sum_; }
+  int best() const { return static_cast<int>(best_); }
+
+  /// How many classes come before this one, with ties going to the first.
+  Index rank(Index index) const {
+    const auto ahead = [&](const float& score) {
+      return score > scores_[index] || (score == scores_[index] && &score < &scores_[index]);
+    };
+    return std::ranges::count_if(scores_, ahead);
+  }
+
+ private:
+  double below_best(Index index) const { return double{scores_[index]} - scores_[best_]; }
+
+  std::span<const float> scores_;
+  Index best_;
+  double log_sum_;
+};
+
+double sample_loss(std::span<const float> scores, int label, const Recipe& recipe) {
+  const Index classes = std::ssize(scores);
+  double sum = 0;
+  if (recipe.loss == Loss::mse) {
+    for (Index i = 0; i < classes; ++i) sum += std::pow(scores[i] - (i == label ? 1.0 : 0.0), 2);
+    return sum / static_cast<double>(classes);
+  }
+  const LogSoftmax logs(scores);
+  for (Index i = 0; i < classes; ++i) sum += logs[i];
+  return -std::lerp(logs[label], sum / static_cast<double>(classes), recipe.label_smoothing);
+}
+
+double calibration_error(std::span<const LogSoftmax> samples,
+                         std::span<const std::int32_t> labels) {
+  constexpr int bins = 15;
+  std::array<double, bins> excess{};
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const double confidence = std::exp(samples[i][samples[i].best()]);
+    const int bin = std::clamp(static_cast<int>(std::ceil(confidence * bins)) - 1, 0, bins - 1);
+    excess[bin] += confidence - (samples[i].best() == labels[i] ? 1 : 0);
+  }
+  double sum = 0;
+  for (const double gap : excess) sum += std::abs(gap);
+  return sum / static_cast<double>(samples.size());
+}
+
+void tally_samples(std::span<const LogSoftmax> samples, std::span<const std::int32_t> labels,
+                   int classes, int top_k, Evaluation& result) {
+  std::vector<Index> at_rank(classes);
+  double loss = 0;
+  for (Index i = 0; i < result.total; ++i) {
+    const LogSoftmax& sample = samples[i];
+    ++result.confusion.at(labels[i])[sample.best()];
+    if (sample.best() != labels[i]) {
+      result.mistakes.push_back({i, labels[i], sample.best(), std::exp(sample[sample.best()])});
+    }
+    if (labels[i] >= classes) continue;
+    loss -= sample[labels[i]];
+    ++at_rank[sample.rank(labels[i])];
+  }
+  std::partial_sum(at_rank.begin(), at_rank.end(), at_rank.begin());
+  result.correct = at_rank.front();
+  if (at_rank.back() > 0) result.loss = loss / static_cast<double>(at_rank.back());
+  for (int k = 0; k < std::min(top_k, classes); ++k) {
+    result.top_k.push_back(ratio(at_rank[k], result.total));
+  }
+}
+
+void count_class(const std::vector<std::vector<Index>>& confusion, Index index,
+                 ClassMetrics& metrics) {
+  const Index hits = confusion[index][index];
+  Index predicted = 0;
+  for (const auto& row : confusion) predicted += row[index];
+  metrics.support = std::reduce(confusion[index].begin(), confusion[index].end());
+  if (metrics.support + predicted == 0) return;
+  metrics.precision = ratio(hits, std::max<Index>(predicted, 1));
+  metrics.f1 = ratio(2 * hits, metrics.support + predicted);
+  if (metrics.support > 0) metrics.recall = ratio(hits, metrics.support);
+}
+
+void rank_class(std::span<const LogSoftmax> samples, std::span<const std::int32_t> labels,
+                Index index, ClassMetrics& metrics) {
+  std::vector<double> positives;
+  std::vector<double> negatives;
+  negatives.reserve(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    (labels[i] == index ? positives : negatives).push_back(samples[i][index]);
+  }
+  if (positives.empty() || negatives.empty()) return;
+  metrics.roc = roc_curve(std::move(positives), negatives);
+  metrics.auc = area_under(metrics.roc);
+}
+
+void average_classes(Evaluation& result) {
+  int counted = 0;
+  int ranked = 0;
+  double auc = 0;
+  for (const ClassMetrics& metrics : result.per_class) {
+    counted += metrics.f1 ? 1 : 0;
+    ranked += metrics.auc ? 1 : 0;
+    result.macro_precision += metrics.precision.value_or(0);
+    result.macro_recall += metrics.recall.value_or(0);
+    result.macro_f1 += metrics.f1.value_or(0);
+    auc += metrics.auc.value_or(0);
+    result.majority_baseline =
+        std::max(result.majority_baseline, ratio(metrics.support, result.total));
+  }
+  result.macro_precision /= counted;
+  result.macro_recall /= counted;
+  result.macro_f1 /= counted;
+  if (ranked > 0) result.macro_auc = auc / ranked;
+}
+
+}  // namespace
+
+Interval wilson_interval(Index successes, Index trials) {
+  if (trials == 0) return {};
+  constexpr double z = 1.959963984540054;
+  const auto count = static_cast<double>(trials);
+  const double share = ratio(successes, trials);
+  const double centre = share + z * z / (2 * count);
+  const double reach = z * std::sqrt(share * (1 - share) / count + z * z / (4 * count * count));
+  const double scale = 1 + z * z / count;
+  return {successes == 0 ? 0 : (centre - reach) / scale,
+          successes == trials ? 1 : (centre + reach) / scale};
+}
+
+bool all_finite(std::span<const float> values) {
+  // No early exit, so that the loop is vectorised.
+  int strays = 0;
+  for (const float value : values) strays |= std::isfinite(value) ? 0 : 1;
+  return strays == 0;
+}
+
+Evaluation evaluate(std::span<const float> scores, std::span<const std::int32_t> labels,
+                    std::span<const std::string> classes,
+                    std::span<const std::string> unknown_classes, Team& team, int top_k) {
+  if (labels.empty()) throw InputError("there are no samples to score");
+  if (!all_finite(scores)) throw InputError("the model's scores overflow to NaN or infinity");
+  std::vector<LogSoftmax> samples;
+  samples.reserve(labels.size());
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    samples.emplace_back(scores.subspan(i * classes.size(), classes.size()));
+  }
+
+  Evaluation result{.total = std::ssize(labels),
+                    .calibration_error = calibration_error(samples, labels)};
+  for (const auto& names : {classes, unknown_classes}) {
+    for (const std::string& name : names) result.per_class.push_back({name});
+  }
+  result.confusion.assign(result.per_class.size(), std::vector<Index>(result.per_class.size()));
+  tally_samples(samples, labels, static_cast<int>(classes.size()), top_k, result);
+  team.for_each(std::ssize(result.per_class), [&](Index index, int /*worker*/) {
+    count_class(result.confusion, index, result.per_class[index]);
+    if (index < std::ssize(classes)) rank_class(samples, labels, index, result.per_class[index]);
+  });
+  average_classes(result);
+  return result;
+}
+
+LossAndAccuracy measure(std::span<const float> scores, std::span<const std::int32_t> labels,
+                        const Recipe& recipe) {
+  const std::size_t classes = scores.size() / labels.size();
+  double loss = 0;
+  Index known = 0;
+  Index correct = 0;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] >= static_cast<Index>(classes)) continue;
+    const std::span<const float> sample = scores.subspan(i * classes, classes);
+    loss += sample_loss(sample, labels[i], recipe);
+    correct += std::ranges::max_element(sample) - sample.begin() == labels[i] ? 1 : 0;
+    ++known;
+  }
+  return {loss / static_cast<double>(std::max<Index>(known, 1)),
+          ratio(correct, std::ssize(labels))};
+}
+
+std::vector<double> softmax(std::span<const float> scores) {
+  const LogSoftmax logs(scores);
+  std::vector<double> probabilities(scores.size());
+  for (Index i = 0; i < std::ssize(scores); ++i) probabilities[i] = std::exp(logs[i]);
+  return probabilities;
+}
+
+std::vector<float> ensemble_scores(std::span<const std::vector<float>> members, int classes) {
+  if (members.size() == 1) return members.front();
+  std::vector<float> scores(members.front().size());
+  std::vector<LogSoftmax> votes;
+  for (std::size_t start = 0; start < scores.size(); start += classes) {
+    votes.clear();
+    for (const auto& member : members)
+      votes.emplace_back(std::span(member).subspan(start, classes));
+    for (int i = 0; i < classes; ++i) {
+      double highest = -HUGE_VAL;
+      for (const LogSoftmax& vote : votes) highest = std::max(highest, vote[i]);
+      double sum = 0;
+      for (const LogSoftmax& vote : votes) sum += std::exp(vote[i] - highest);
+      scores[start + i] =
+          static_cast<float>(highest + std::log(sum / static_cast<double>(votes.size())));
+    }
+  }
+  return scores;
+}
+
+}  // namespace convnet

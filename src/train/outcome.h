@@ -1,0 +1,18 @@
+#pragma once
+
+#include "convnet/train/record.h"
+#include "convnet/train/run_data.h"
+
+// What a run's record says, apart from what the loop counts.
+namespace convnet {
+
+/// Fills in the data, the seed, the versions and the machine.
+void describe_run(const Config& config, const RunData& data, const Team& team, RunRecord& record);
+
+/// Whether `row` beats `best` on validation. A tie does not.
+bool improves_on(const EpochRecord& row, const EpochRecord& best, Monitor monitor);
+
+/// Sets `status` and `at_chance` for a run that ended with this accuracy on `judged`.
+void judge_run(double accuracy, const Samples& judged, RunRecord& record);
+
+}  // namespace convnet

@@ -1,0 +1,276 @@
+#include "convnet/train/run.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "convnet/core/random.h"
+#include "convnet/core/stopwatch.h"
+#include "convnet/model/build.h"
+#include "convnet/model/model_file.h"
+#include "convnet/train/learner.h"
+#include "convnet/train/scorer.h"
+#include "train/outcome.h"
+#include "train/run_folder.h"
+
+namespace convnet {
+namespace {
+
+/// Enough samples to see where a model stands, in a few thousandths of an epoch's time.
+constexpr Index glance_samples = 512;
+/// With fewer, being at chance is judged on training samples.
+constexpr Index fewest_to_judge = 50;
+constexpr Index samples_between_progress = 1024;
+/// Enough for a chart; exact curves would be most of a sweep's disk space.
+constexpr Index stored_roc_points = 100;
+const char* const best_weights = "best";
+
+/// A batch is never planned larger than the data.
+Recipe recipe_for(const Config& config, const RunData& data) {
+  Recipe recipe = config.recipe;
+  recipe.batch_size = static_cast<int>(std::min<Index>(recipe.batch_size, data.train.size()));
+  return recipe;
+}
+
+/// The loop. All that it changes is in `now_` and the Learner, so a checkpoint is a copy of those.
+class TrainingLoop {
+ public:
+  TrainingLoop(const Config& config, const RunData& data, Team& team, const RunOptions& options,
+               Checkpoint start, RunFolder* folder)
+      : config_(config),
+        data_(data),
+        team_(team),
+        options_(options),
+        folder_(folder),
+        recipe_(recipe_for(config, data)),
+        steps_per_epoch_(ceil_div(data.train.size(), recipe_.batch_size)),
+        now_(std::move(start)),
+        learner_(now_.model, recipe_, *data.train.data, steps_per_epoch_, team),
+        scorer_(now_.model, team) {
+    for (const StateTensor& tensor : learner_.state()) {
+      if (auto saved = now_.state.extract(tensor.name)) *tensor.values = saved.mapped();
+    }
+    describe_run(config, data, team, record());
+    record().parameters = parameter_count(now_.model.architecture);
+    record().status = RunStatus::running;
+  }
+
+  Run run(const Stopwatch& clock) {
+    clock_ = clock;
+    seconds_before_ = record().seconds + options_.seconds_before;
+    if (record().epochs.empty()) score_start();
+    while (running() && !all_epochs_done()) {
+      // After the last epoch, conclude() saves instead.
+      if (folder_ != nullptr && folder_->wants_checkpoint()) folder_->save_checkpoint(snapshot());
+      train_epoch();
+    }
+    if (record().status == RunStatus::stopped && folder_ != nullptr && is_sound()) {
+      folder_->save_checkpoint(snapshot());
+    }
+    Run run{.model = now_.model};
+    if (running()) conclude(run);
+    update_times();
+    if (folder_ != nullptr) folder_->finish(record(), run.test);
+    run.record = std::move(record());
+    return run;
+  }
+
+ private:
+  RunRecord& record() { return now_.record; }
+  bool running() { return record().status == RunStatus::running; }
+  bool all_epochs_done() {
+    return record().stopped_early || std::ssize(record().epochs) > recipe_.epochs;
+  }
+
+  /// Marks the run as diverged unless `finite`.
+  bool stays_finite(bool finite) {
+    if (!finite) record().status = RunStatus::diverged;
+    return finite;
+  }
+  bool is_sound() { return stays_finite(all_finite(now_.model.parameters.all())); }
+
+  LossAndAccuracy score(const Samples& samples) {
+    const LossAndAccuracy result =
+        measure(scorer_.scores(*samples.data, samples.ids), samples.labels(), recipe_);
+    stays_finite(std::isfinite(result.loss));
+    return result;
+  }
+
+  void validate(const Samples& samples, EpochRecord& row) {
+    if (samples.empty()) return;
+    const LossAndAccuracy result = score(samples);
+    row.validation_loss = result.loss;
+    row.validation_accuracy = result.accuracy;
+  }
+
+  /// Fresh weights are at chance, and a glance shows that. Others may turn out to be the result.
+  bool start_competes() const { return recipe_.epochs == 0 || !config_.init_from.empty(); }
+
+  void score_start() {
+    const LossAndAccuracy result = score(data_.train.spread(glance_samples));
+    EpochRecord row{.train_loss = result.loss,
+                    .train_accuracy = result.accuracy,
+                    .learning_rate = recipe_.epochs > 0 ? learner_.learning_rate(0) : 0};
+    validate(start_competes() ? data_.validation : data_.validation.spread(glance_samples), row);
+    add_row(std::move(row));
+  }
+
+  /// From wherever the epoch stands, to its end or a stop.
+  void take_steps(int epoch) {
+    const Stopwatch clock;
+    std::vector<SampleId> order = data_.train.ids;
+    if (recipe_.shuffle)
+      Random(recipe_.order_seed, Purpose::order, epoch).shuffle(std::span(order));
+    const Index size = std::ssize(order);
+    Index& step = record().steps;
+    Index first = step % steps_per_epoch_ * recipe_.batch_size;
+    for (Index reported = first; first < size && running();) {
+      if (options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed)) {
+        record().status = RunStatus::stopped;
+        break;
+      }
+      const Index count = std::min<Index>(recipe_.batch_size, size - first);
+      const BatchResult result = learner_.step(step++, std::span(order).subspan(first, count));
+      stays_finite(std::isfinite(result.loss));
+      now_.tally.loss += result.loss;
+      now_.tally.correct += result.correct;
+      first += count;
+      if (options_.on_progress && (first - reported >= samples_between_progress || first == size)) {
+        options_.on_progress({epoch, (epoch - 1) * size + first, recipe_.epochs * size});
+        reported = first;
+      }
+    }
+    const double seconds = clock.seconds();
+    now_.tally.seconds += seconds;
+    record().train_seconds += seconds;
+  }
+
+  void train_epoch() {
+    const int epoch = static_cast<int>(record().epochs.size());
+    take_steps(epoch);
+    if (!running() || !is_sound()) return;
+    const EpochTally tally = std::exchange(now_.tally, {});
+    const auto samples = static_cast<double>(data_.train.size());
+    EpochRecord row{.epoch = epoch,
+                    .train_loss = tally.loss / samples,
+                    .train_accuracy = static_cast<double>(tally.correct) / samples,
+                    .learning_rate = learner_.learning_rate(record().steps - 1),
+                    .seconds = tally.seconds};
+    if (!data_.validation.empty()) scorer_.load(learner_.result());
+    validate(data_.validation, row);
+    if (running()) add_row(std::move(row));
+  }
+
+  /// While the run goes on, `model_epoch` is the best epoch so far.
+  void add_row(EpochRecord row) {
+    if (options_.on_epoch) options_.on_epoch(row, now_.model);
+    const Stopping& stopping = config_.stopping;
+    int& best = record().model_epoch;
+    const bool unopposed = row.epoch == 0 || (row.epoch == 1 && !start_competes());
+    if (unopposed || improves_on(row, record().epochs.at(best), stopping.monitor)) {
+      best = row.epoch;
+      if (stopping.keep_best) now_.state.insert_or_assign(best_weights, learner_.result());
+    }
+    record().stopped_early = stopping.patience > 0 && row.epoch - best >= stopping.patience &&
+                             row.epoch < recipe_.epochs;
+    record().epochs.push_back(std::move(row));
+  }
+
+  void update_times() {
+    const Index samples = record().steps / steps_per_epoch_ * data_.train.size() +
+                          record().steps % steps_per_epoch_ * recipe_.batch_size;
+    record().seconds = seconds_before_ + clock_.seconds();
+    record().train_images_per_second =
+        samples == 0 ? 0 : static_cast<double>(samples) / record().train_seconds;
+  }
+
+  Checkpoint snapshot() {
+    update_times();
+    Checkpoint checkpoint = now_;
+    for (const StateTensor& tensor : learner_.state()) {
+      checkpoint.state.emplace(tensor.name, *tensor.values);
+    }
+    return checkpoint;
+  }
+
+  void conclude(Run& run) {
+    const bool keep_best = config_.stopping.keep_best;
+    run.model.parameters = keep_best ? now_.state.at(best_weights) : learner_.result();
+    scorer_.load(run.model.parameters);
+    const EpochRecord& row =
+        keep_best ? record().epochs.at(record().model_epoch) : record().epochs.back();
+    const bool validated = data_.validation.size() >= fewest_to_judge;
+    const Samples judged = validated ? data_.validation : data_.train.spread(glance_samples);
+    const double accuracy =
+        validated ? row.validation_accuracy.value_or(0) : score(judged).accuracy;
+    if (!running()) return;
+
+    // The files are written while the test part is scored.
+    if (folder_ != nullptr) {
+      folder_->save_result(
+          run.model, options_.checkpoint_every_epoch ? std::optional(snapshot()) : std::nullopt);
+    }
+    if (options_.score_test && !data_.test.empty()) {
+      const std::vector<float> scores = scorer_.scores(*data_.test.data, data_.test.ids);
+      if (!stays_finite(all_finite(scores))) return;
+      run.test = evaluate(scores, data_.test.labels(), run.model.classes,
+                          data_.source->unknown_classes, team_);
+      for (ClassMetrics& metrics : run.test->per_class) {
+        metrics.roc = metrics.roc.thinned(stored_roc_points);
+      }
+      record().test_accuracy = run.test->accuracy();
+    }
+    record().model_epoch = row.epoch;
+    record().validation_accuracy = row.validation_accuracy;
+    record().validation_loss = row.validation_loss;
+    judge_run(accuracy, judged, record());
+  }
+
+  const Config& config_;
+  const RunData& data_;
+  Team& team_;
+  const RunOptions& options_;
+  RunFolder* folder_;
+  Recipe recipe_;
+  Index steps_per_epoch_;
+  Checkpoint now_;
+  Learner learner_;
+  Scorer scorer_;
+  Stopwatch clock_;
+  double seconds_before_ = 0;
+};
+
+}  // namespace
+
+void check_run(const Config& config, const RunData& data) {
+  build_architecture(config, data.shape(), data.classes());
+  if ((config.stopping.keep_best || config.stopping.patience > 0) && data.validation.empty()) {
+    throw InputError("train.{} needs validation data, and nothing is held out; see data.validation",
+                     config.stopping.keep_best ? "keep_best" : "patience");
+  }
+}
+
+Run train(const Config& config, const RunData& data, Team& team, const RunOptions& options) {
+  const Stopwatch clock;
+  check_run(config, data);
+  std::optional<RunFolder> folder;
+  if (!options.folder.empty()) folder.emplace(config, data, options);
+  std::optional<Checkpoint> saved = folder ? folder->take_checkpoint() : std::nullopt;
+  const auto start = [&] {
+    return saved ? std::move(*saved) : Checkpoint{initial_model(config, data, team)};
+  };
+  if (const auto record = folder ? folder->finished() : std::nullopt) {
+    if (record->status == RunStatus::diverged) return {*record, start().model};
+    return {*record, load_model(options.folder), read_evaluation(options.folder)};
+  }
+
+  std::unique_ptr<Run> run;
+  team.hold([&] {
+    TrainingLoop loop(config, data, team, options, start(), folder ? &*folder : nullptr);
+    if (folder) folder->begin();
+    run = std::make_unique<Run>(loop.run(clock));
+  });
+  return std::move(*run);
+}
+
+}  // namespace convnet

@@ -1,0 +1,172 @@
+#include "train/run_folder.h"
+
+#include <chrono>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "convnet/model/model_file.h"
+#include "train/record_text.h"
+
+namespace convnet {
+namespace {
+
+/// Seconds. Epochs shorter than the first would otherwise spend more on saving than on training.
+constexpr double shortest_checkpoint_gap = 0.05;
+constexpr double relaxed_checkpoint_gap = 10;
+
+/// The config with paths that mean the same from any folder, and with the data that was found.
+Config with_pinned_paths(Config config, const RunData& data) {
+  if (!data.source->path.empty()) config.data.path = data.source->path;
+  for (std::string* path :
+       {&config.data.validation_path, &config.data.test_path, &config.init_from}) {
+    std::error_code ignored;
+    if (std::filesystem::exists(*path, ignored)) *path = std::filesystem::canonical(*path);
+  }
+  return config;
+}
+
+std::string counts_of(Index train, Index validation, Index test, const std::string& checksum) {
+  return fmt::format("{} training, {} validation and {} test samples with checksum {}", train,
+                     validation, test, checksum);
+}
+
+/// A killed writer leaves its draft, and on a full disk that room is needed.
+void remove_drafts(const std::filesystem::path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.') && name.ends_with(".part")) remove(entry.path());
+  }
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const Config& config, const RunData& data, const RunOptions& options)
+    : data_(data),
+      options_(options),
+      config_(with_pinned_paths(config, data)),
+      path_(options.folder),
+      survives_(options.checkpoint_every_epoch ? Survives::power : Survives::process),
+      next_checkpoint_at_(options.checkpoint_every_epoch ? 0 : relaxed_checkpoint_gap) {
+  if (!options.resume || !holds_run(path_)) return;
+  lock();
+  inspect();
+}
+
+void RunFolder::lock() {
+  lock_ = FolderLock::try_lock(path_);
+  if (!lock_) throw FolderInUse("another process is running in {}", path_.string());
+}
+
+void RunFolder::inspect() {
+  std::optional<RunRecord> record = read_record(path_);
+  if (const auto file = path_ / checkpoint_file_name; exists(file)) {
+    checkpoint_ = read_checkpoint(file);
+    check_unchanged(ConfigText::parse(checkpoint_->config, file.string()).resolve(),
+                    &checkpoint_->record);
+  } else {
+    check_unchanged(ConfigText::load(path_).resolve(), record ? &*record : nullptr);
+  }
+  if (record && record->finished()) finished_ = std::move(record);
+  remove_drafts(path_);
+}
+
+void RunFolder::check_unchanged(const Config& before, const RunRecord* record) const {
+  // Data may move; its checksum says whether it is the same.
+  Config now = config_;
+  now.data.path = before.data.path;
+  now.data.validation_path = before.data.validation_path;
+  now.data.test_path = before.data.test_path;
+  if (const auto changes = differences(before, now); !changes.empty()) {
+    throw InputError(
+        "cannot resume {}, because its config has changed: {}. To go on from its weights with "
+        "other "
+        "settings, start a new run with --init-from",
+        path_.string(), fmt::join(changes, "; "));
+  }
+  if (record == nullptr || record->data.checksum == data_.source->checksum) return;
+  const DataRecord& old = record->data;
+  throw InputError("cannot resume {}, because its data has changed: {} had {}, and {} has {}",
+                   path_.string(), old.name,
+                   counts_of(old.train, old.validation, old.test, old.checksum), data_.source->name,
+                   counts_of(data_.train.size(), data_.validation.size(), data_.test.size(),
+                             data_.source->checksum));
+}
+
+void RunFolder::begin() {
+  if (!lock_) {
+    make_folder(path_);
+    lock();
+    // It began after the constructor looked.
+    if (options_.resume && holds_run(path_)) {
+      throw FolderInUse("another process has just run in {}", path_.string());
+    }
+    for (const std::string_view name :
+         {config_file_name, model_file_name, checkpoint_file_name, metrics_file_name,
+          record_file_name, evaluation_file_name}) {
+      if (!exists(path_ / name)) continue;
+      throw InputError(
+          "{} already holds a run (it has {}); choose another folder, or continue that "
+          "run with --resume",
+          path_.string(), name);
+    }
+  }
+  write_file(path_ / config_file_name, to_text(config_));
+}
+
+bool RunFolder::wants_checkpoint() const {
+  return clock_.seconds() >= next_checkpoint_at_ &&
+         (!writer_.valid() ||
+          writer_.wait_for(std::chrono::seconds(0)) == std::future_status::ready);
+}
+
+void RunFolder::save_checkpoint(Checkpoint checkpoint) {
+  next_checkpoint_at_ =
+      clock_.seconds() +
+      (options_.checkpoint_every_epoch ? shortest_checkpoint_gap : relaxed_checkpoint_gap);
+  write_later([this, checkpoint = std::move(checkpoint)]() mutable {
+    write_checkpoint(checkpoint);
+    write_record(checkpoint.record);
+  });
+}
+
+void RunFolder::save_result(Model model, std::optional<Checkpoint> last) {
+  write_later([this, model = std::move(model), last = std::move(last)]() mutable {
+    if (last) write_checkpoint(*last);
+    write_file(path_ / model_file_name, encode_safetensors(to_tensors(model)), survives_);
+    if (!last) remove(path_ / checkpoint_file_name);
+  });
+}
+
+void RunFolder::finish(const RunRecord& record, const std::optional<Evaluation>& test) {
+  if (test) write_file(path_ / evaluation_file_name, evaluation_text(*test));
+  wait_for_writer();
+  if (record.status == RunStatus::diverged) remove(path_ / model_file_name);
+  write_record(record);
+}
+
+void RunFolder::write_checkpoint(Checkpoint& checkpoint) const {
+  checkpoint.config = to_text(config_);
+  // begin() did not wait for the disk.
+  if (checkpoint.record.steps == 0)
+    write_file(path_ / config_file_name, checkpoint.config, survives_);
+  write_file(path_ / checkpoint_file_name, encode_checkpoint(checkpoint), survives_);
+}
+
+void RunFolder::write_record(const RunRecord& record) const {
+  write_file(path_ / metrics_file_name, metrics_csv(record));
+  write_file(path_ / record_file_name, record_text(record));
+}
+
+void RunFolder::wait_for_writer() {
+  if (writer_.valid()) writer_.get();
+}
+
+void RunFolder::write_later(std::function<void()> job) {
+  wait_for_writer();
+  // With nothing waiting for the disk, a thread would cost more than it hides.
+  if (survives_ == Survives::process) return job();
+  writer_ = std::async(std::launch::async, std::move(job));
+}
+
+}  // namespace convnet
