@@ -21,11 +21,6 @@
 namespace convnet {
 namespace {
 
-int usable_processors() {
-  static const int quota = cpu_quota().value_or(max_threads);
-  return std::min(omp_get_num_procs(), quota);
-}
-
 /// The tasks that one worker has yet to start. Both ends share a word, so a late claim from an
 /// earlier list either fails or is a valid claim on the current one.
 class alignas(64) Stretch {
@@ -54,7 +49,8 @@ class alignas(64) Stretch {
 
 /// Spins, because the next task is usually microseconds away and waking a thread takes tens of
 /// them. Then gives way to other threads, and at last sleeps.
-void await_change(const std::atomic<std::int32_t>& value, std::int32_t old, double patience) {
+void await_change(const std::atomic<std::int32_t>& value, std::int32_t old) {
+  constexpr double patience = 2e-3;
   constexpr int spins_between_yields = 512;
   const Stopwatch waited;
   while (waited.seconds() < patience) {
@@ -72,7 +68,7 @@ constexpr Index no_failure = std::numeric_limits<Index>::max();
 }  // namespace
 
 struct Team::State {
-  explicit State(int threads) : stretches(threads) {}
+  State(int threads, int workers) : threads(threads), stretches(workers) {}
 
   void run(Index index, int worker) {
     if (index > failed_index.load(std::memory_order_relaxed)) return;
@@ -100,7 +96,7 @@ struct Team::State {
   void stand_by(int worker) {
     for (std::int32_t seen = lists.load(); held.load(); seen = lists.load()) {
       drain(worker);
-      await_change(lists, seen, patience);
+      await_change(lists, seen);
     }
   }
 
@@ -109,8 +105,8 @@ struct Team::State {
     lists.notify_all();
   }
 
+  int threads;
   std::vector<Stretch> stretches;
-  double patience = 2e-3;
   std::atomic<bool> held = false;
   alignas(64) std::atomic<std::int32_t> lists = 0;
   const FunctionRef<void(Index, int)>* task = nullptr;
@@ -120,23 +116,28 @@ struct Team::State {
   std::exception_ptr failure;
 };
 
+int usable_processors() {
+  static const int quota = cpu_quota().value_or(max_threads);
+  return std::min(omp_get_num_procs(), quota);
+}
+
 int default_threads() {
   const bool chosen = std::getenv("OMP_NUM_THREADS") != nullptr;
   return std::min(chosen ? omp_get_max_threads() : usable_processors(), max_threads);
 }
 
-Team::Team(int threads) {
+Team::Team(int threads, int processors) {
   if (threads < 1 || threads > max_threads) {
     throw InputError("{} threads were asked for; choose 1 to {}", threads, max_threads);
   }
-  state_ = std::make_unique<State>(threads);
-  // With more threads than processors, spinning takes time from a thread that has work.
-  if (threads > usable_processors()) state_->patience = 0;
+  state_ = std::make_unique<State>(threads, std::clamp(processors, 1, threads));
 }
 
 Team::~Team() = default;
 
-int Team::size() const { return static_cast<int>(state_->stretches.size()); }
+int Team::size() const { return state_->threads; }
+
+int Team::workers() const { return static_cast<int>(state_->stretches.size()); }
 
 void Team::hold(FunctionRef<void()> driver) {
   State& state = *state_;
@@ -154,10 +155,10 @@ void Team::hold(FunctionRef<void()> driver) {
     state.announce();
   };
   state.held = true;
-  if (size() == 1) {
+  if (workers() == 1) {
     work(0);
   } else {
-#pragma omp parallel num_threads(size())
+#pragma omp parallel num_threads(workers())
     work(omp_get_thread_num());
   }
   if (failure) std::rethrow_exception(failure);
@@ -166,7 +167,7 @@ void Team::hold(FunctionRef<void()> driver) {
 void Team::for_each(Index count, FunctionRef<void(Index, int)> task) {
   State& state = *state_;
   if (!state.held) return hold([&] { for_each(count, task); });
-  const int workers = size();
+  const int workers = this->workers();
   if (workers == 1 || count == 1) {
     for (Index index = 0; index < count; ++index) task(index, 0);
     return;
@@ -180,7 +181,7 @@ void Team::for_each(Index count, FunctionRef<void(Index, int)> task) {
   state.announce();
   state.drain(0);
   while (const std::int32_t left = state.unfinished.load()) {
-    await_change(state.unfinished, left, state.patience);
+    await_change(state.unfinished, left);
   }
   if (state.failed_index != no_failure) {
     state.failed_index = no_failure;

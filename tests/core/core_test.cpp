@@ -66,7 +66,7 @@ TEST(Buffer, StartsAlignedAndZeroed) {
 
 TEST(Team, RunsEveryTaskOnce) {
   for (const int threads : {1, 2, 3, 8}) {
-    Team team(threads);
+    Team team(threads, threads);
     std::vector<std::atomic<int>> calls(40);
     team.hold([&] {
       for (Index count = 0; count <= 40; ++count) {
@@ -78,7 +78,7 @@ TEST(Team, RunsEveryTaskOnce) {
 }
 
 TEST(Team, ThrowsTheFirstErrorAndStaysUsable) {
-  Team team(3);
+  Team team(3, 3);
   const auto fail_late = [](Index task, int /*worker*/) {
     if (task >= 7) throw InputError("task {}", task);
   };

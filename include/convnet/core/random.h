@@ -27,6 +27,11 @@ class Random {
   Random(std::uint64_t seed, Purpose purpose, std::uint32_t epoch = 0, std::uint32_t item = 0);
 
   std::uint32_t bits();
+  /// A seed for another generator.
+  std::uint64_t key() {
+    const std::uint64_t high = bits();
+    return high << 32 | bits();
+  }
   /// In [0, 1).
   float uniform() { return static_cast<float>(bits() >> 8) * 0x1p-24F; }
   float uniform(float low, float high) { return low + (high - low) * uniform(); }

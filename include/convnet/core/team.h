@@ -9,7 +9,10 @@ namespace convnet {
 
 constexpr int max_threads = 1024;
 
-/// OMP_NUM_THREADS, else the lesser of the processors this process may use and its CPU quota.
+/// The lesser of the processors that this process may run on and its CPU quota.
+int usable_processors();
+
+/// OMP_NUM_THREADS, else usable_processors().
 int default_threads();
 
 /// The OpenMP threads that work through lists of tasks. Workers flush denormals to zero and call
@@ -17,14 +20,17 @@ int default_threads();
 /// at a time. A task may drive a team of its own, such as Team(1) for each run of a sweep.
 class Team {
  public:
-  explicit Team(int threads = default_threads());
+  /// Starts at most one worker for each processor: more would only wait for one another.
+  explicit Team(int threads = default_threads(), int processors = usable_processors());
   ~Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
 
+  /// The threads that were asked for.
   int size() const;
+  int workers() const;
 
-  /// Calls `task(index, worker)` for each index below `count`, with `worker` below size(), and
+  /// Calls `task(index, worker)` for each index below `count`, with `worker` below workers(), and
   /// returns when all are done. Each worker starts on its own stretch of indices, then helps the
   /// others. If tasks throw, the exception of the lowest index is thrown again here, and tasks
   /// above that index may be skipped.

@@ -13,4 +13,7 @@ std::string onednn_version();
 /// Whether the processor multiplies bfloat16 natively.
 bool has_native_bf16();
 
+/// The multiply-adds a second that this thread, a Team's worker, reaches on operands in cache.
+double measure_peak_multiply_adds();
+
 }  // namespace convnet

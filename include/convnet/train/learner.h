@@ -12,6 +12,8 @@
 
 namespace convnet {
 
+class Network;
+
 /// Sums over the samples of one batch, from its forward pass.
 struct BatchResult {
   double loss = 0;
@@ -43,6 +45,11 @@ class Learner {
   /// Optimizer moments and the moving average. With the model's parameters and the step number
   /// they are all that an exact resume needs; write through the pointers to restore them.
   std::vector<StateTensor> state();
+
+  /// The last step's gradient of the loss, before clipping and L2.
+  const Parameters& gradient();
+  /// For profiling.
+  Network& network();
 
  private:
   struct State;

@@ -11,12 +11,14 @@
 
 namespace convnet {
 
-/// The forward pass alone, with batch norm folded into a copy of the weights. A picture's scores do
-/// not depend on the team or on the pictures around it.
+class Network;
+
+/// The forward pass alone, with batch norm folded into a copy of the weights. The scores do not
+/// depend on the size of the team.
 class Scorer {
  public:
-  /// Plans for calls with about `batch_size` pictures or more; any number works. Scorers planned
-  /// for different sizes can differ in the last bits. `team` must outlive the scorer.
+  /// Plans for calls with about `batch_size` pictures or more; any number works. The last bits of a
+  /// score can depend on that size and on the picture's place. `team` must outlive the scorer.
   Scorer(const Model& model, Team& team, Index batch_size = 256);
   ~Scorer();
 
@@ -29,6 +31,9 @@ class Scorer {
   std::vector<float> scores(std::span<const std::uint8_t> pixels);
   /// Every layer's outputs for those pictures, each ordered like the scores.
   std::vector<std::vector<float>> maps(std::span<const std::uint8_t> pixels);
+
+  /// For profiling.
+  Network& network();
 
  private:
   struct State;

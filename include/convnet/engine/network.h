@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convnet/core/function_ref.h"
+#include "convnet/core/team.h"
+#include "convnet/model/parameters.h"
+
+namespace convnet {
+
+/// Where the time of one layer's stage went, summed over the workers.
+struct StageTime {
+  Index layer = 0;
+  std::string_view name;
+  /// The tasks that it is cut into for each shard.
+  Index pieces = 1;
+  /// The products that it really does for each image.
+  double multiply_adds = 0;
+  double seconds = 0;
+};
+
+/// An architecture compiled for one batch size into stages over buffers that are allocated once.
+/// Its results do not depend on the size of the team.
+class Network {
+ public:
+  enum class Mode { inference, training };
+
+  /// Fills one image of the batch, by row, column, channel. Called from any worker.
+  using Source = FunctionRef<void(Index image, std::span<float> pixels, int worker)>;
+  /// Gets one image's outputs of a layer, in the same order. Called from any worker.
+  using Sink = FunctionRef<void(Index layer, Index image, std::span<const float> outputs)>;
+  /// Replaces one image's scores by the loss's gradient for them. Called from any worker.
+  using Criterion = FunctionRef<void(Index image, std::span<float> scores)>;
+
+  /// `parameters` and `team` must outlive the network. For inference, fold batch norm first.
+  Network(const Architecture& architecture, Parameters& parameters, Mode mode, Index batch_size,
+          Team& team, Precision precision = Precision::f32);
+  ~Network();
+
+  /// In inference: runs any number of images. `sink` gets the last layer's outputs, or every one's.
+  void forward(Index images, Source source, Sink sink, bool every_layer = false);
+  /// In inference: call this after changing the parameters.
+  void parameters_changed();
+
+  /// In training: both passes over 1 to batch_size images. Updates batch norm's running statistics.
+  void backpropagate(Index images, Source source, Criterion criterion, std::uint64_t dropout_key);
+  /// Sums the shards' parts of the gradient in `slice`. Call it once for each element after
+  /// backpropagate, from any worker, best just before the sum is used.
+  std::span<float> sum_gradient(Slice slice);
+  /// The gradient, where sum_gradient has completed it.
+  Parameters& gradient();
+
+  /// Such as "direct" or "winograd 5x5".
+  std::string algorithm(Index layer) const;
+  Index shards() const;
+  void start_timing();
+  /// Every stage, with its time since start_timing.
+  std::vector<StageTime> stages() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace convnet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "convnet/model/parameters.h"
+#include "engine/kernels/channels.h"
+#include "engine/program.h"
+
+namespace convnet::engine {
+
+/// Batch norm in training, on the statistics of the whole batch. Shards take their own sums, and a
+/// whole-batch step combines them in order, in double precision.
+class BatchNorm {
+ public:
+  BatchNorm(Parameters& parameters, Parameters& gradient, Index layer, Tensor input, Index shards);
+
+  void measure(const Shard& shard, Range channels);
+  /// After every shard is measured: sets affine() and moves the running statistics.
+  void combine(Index shards);
+  /// What takes the convolution's output to the activation's input.
+  Affine affine(Range channels) const { return {&gain_[channels.begin], &offset_[channels.begin]}; }
+
+  /// Where apply_slope leaves a shard's sums of the gradient.
+  SlopeSums gradient_sums(const Shard& shard, Range channels);
+  /// After those: the gradients of scale and shift.
+  void combine_gradients(Index shards);
+  /// Then: turns the gradient of the output into that of the input.
+  void backward(const Shard& shard, Matrix gradient, Range channels) const;
+
+ private:
+  struct Sums {
+    /// Near the mean, so that the squares lose no digits to it.
+    Buffer<float> centre;
+    std::vector<double> first;
+    std::vector<double> second;
+    double count = 0;
+  };
+
+  Parameters& parameters_;
+  Parameters& gradient_;
+  LayerSlices slices_;
+  Tensor input_;
+  std::vector<Sums> sums_;
+  double count_ = 0;
+  std::vector<double> inverse_deviation_;
+  Buffer<float> mean_;
+  Buffer<float> gain_;
+  Buffer<float> offset_;
+  Buffer<float> correction_gain_;
+  Buffer<float> correction_offset_;
+};
+
+}  // namespace convnet::engine

@@ -1,0 +1,139 @@
+#include "engine/compiled_layer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "convnet/core/random.h"
+
+namespace convnet::engine {
+namespace {
+
+/// An elementwise stage takes about as long as this many multiply-adds for each element.
+constexpr double element_work = 16;
+
+Matrix weights_in(Parameters& parameters, Index index, const Layer& layer) {
+  return Matrix::dense(parameters[parameters.layer(index).weight].data(), layer.fan_in(),
+                       layer.output.channels);
+}
+
+}  // namespace
+
+Tensor Context::alternating_map(Index index) const {
+  const Shape shape = index == 0 ? architecture.input() : architecture.layers()[index - 1].output;
+  return {alternating[index % 2], shape, plan.planar[index]};
+}
+
+Tensor Context::kept_map(Index index) {
+  Tensor map = alternating_map(index);
+  map.region = pass.reserve(Area::kept, map.capacity(plan.sharding.images));
+  return map;
+}
+
+CompiledLayer::CompiledLayer(Context& context, Index index, Tensor input)
+    : context_(context), index_(index), layer_(context.architecture.layers()[index]) {
+  const bool drops = context.training && layer_.dropout > 0;
+  const bool keeps_both =
+      context.training && (layer_.batch_norm || slope_needs_input(layer_.activation));
+  convolved_ = context.training ? context.kept_map(index + 1) : context.alternating_map(index + 1);
+  activated_ = keeps_both ? context.kept_map(index + 1) : convolved_;
+  output_ = drops ? context.kept_map(index + 1) : activated_;
+
+  Operands operands{layer_,
+                    context.plan.sharding,
+                    context.precision,
+                    weights_in(context.parameters, index, layer_),
+                    input,
+                    convolved_,
+                    [this](const Shard& shard, Range rows, Range filters) {
+                      if (!batch_norm_) activate_block(shard, rows, filters);
+                    }};
+  // With batch norm every shard's maps are alive at once, and their transforms are much larger.
+  const bool keep_input =
+      context.training && std::ranges::none_of(context.architecture.layers(), &Layer::batch_norm);
+  const std::optional<Extent> tile = context.plan.tiles[index];
+  convolution_ = tile ? make_winograd(std::move(operands), *tile, keep_input)
+                      : make_direct(std::move(operands));
+
+  context.preparation.begin_layer(index);
+  convolution_->add_preparation(context.preparation);
+  context.pass.begin_layer(index);
+  convolution_->add_forward(context.pass);
+  if (layer_.batch_norm) {
+    BatchNorm& norm = batch_norm_.emplace(context.parameters, context.gradients.front(), index,
+                                          convolved_, context.plan.sharding.shards);
+    add_by_channels("batch norm",
+                    [&norm](const Shard& shard, Range channels) { norm.measure(shard, channels); });
+    context.pass.add_whole_batch([&norm](Index shards) { norm.combine(shards); });
+    add_by_channels("activation", [this](const Shard& shard, Range channels) {
+      activate_block(shard, {0, layer_.output.area() * shard.images}, channels);
+    });
+  }
+  if (drops) add_dropout(output_, activated_);
+}
+
+void CompiledLayer::add_backward() {
+  Program& pass = context_.pass;
+  pass.begin_layer(index_);
+  const Tensor gradient = context_.alternating_map(index_ + 1);
+  if (layer_.dropout > 0) add_dropout(gradient, gradient);
+  bias_sums_.resize(context_.plan.sharding.shards * staggered(layer_.output.channels));
+  add_by_channels("activation gradient", [this, gradient](const Shard& shard, Range channels) {
+    apply_slope_to(shard, gradient.of(shard), channels);
+  });
+  if (batch_norm_) {
+    BatchNorm& norm = *batch_norm_;
+    pass.add_whole_batch([&norm](Index shards) { norm.combine_gradients(shards); });
+    add_by_channels("batch norm gradient", [&norm, gradient](const Shard& shard, Range channels) {
+      norm.backward(shard, gradient.of(shard), channels);
+    });
+  }
+  convolution_->add_backward(
+      pass, {gradient, index_ > 0 ? std::optional(context_.alternating_map(index_)) : std::nullopt,
+             [this](const Shard& shard) {
+               return weights_in(context_.gradients[shard.index], index_, layer_);
+             }});
+}
+
+Affine CompiledLayer::affine(Range channels) const {
+  if (batch_norm_) return batch_norm_->affine(channels);
+  Parameters& parameters = context_.parameters;
+  return {.shift =
+              layer_.bias ? &parameters[parameters.layer(index_).bias][channels.begin] : nullptr};
+}
+
+void CompiledLayer::activate_block(const Shard& shard, Range rows, Range channels) const {
+  activate(layer_.activation, affine(channels), convolved_.of(shard).block(rows, channels),
+           &activated_.of(shard).at(rows.begin, channels.begin));
+}
+
+void CompiledLayer::apply_slope_to(const Shard& shard, Matrix gradient, Range channels) {
+  double* sums = &bias_sums_[shard.index * staggered(layer_.output.channels) + channels.begin];
+  apply_slope(layer_.activation, affine(channels), &convolved_.of(shard).at(0, channels.begin),
+              &activated_.of(shard).at(0, channels.begin), gradient.take_columns(channels),
+              batch_norm_ ? batch_norm_->gradient_sums(shard, channels) : SlopeSums{sums});
+  if (batch_norm_ || !layer_.bias) return;
+  Parameters& result = context_.gradients[shard.index];
+  std::copy_n(sums, channels.size(), &result[result.layer(index_).bias][channels.begin]);
+}
+
+void CompiledLayer::add_by_channels(std::string_view name,
+                                    const std::function<void(const Shard&, Range)>& body) {
+  const Index pieces = context_.plan.sharding.pieces_for(element_work * layer_.output.size());
+  const Split channels(layer_.output.channels, pieces, output_.planar ? 1 : 16);
+  context_.pass.add({name, channels.parts(), [channels, body](const Shard& shard, Range some) {
+                       body(shard, channels[some]);
+                     }});
+}
+
+void CompiledLayer::add_dropout(Tensor to, Tensor from) {
+  const Index pieces = context_.plan.sharding.pieces_for(element_work * layer_.output.size());
+  context_.pass.add({"dropout", pieces, [=, this](const Shard& shard, Range some) {
+                       Random random(context_.dropout_key, Purpose::dropout, index_, shard.index);
+                       const Index size = from.capacity(shard.images);
+                       drop_out(shard[to.region], shard[from.region],
+                                {size * some.begin / pieces, size * some.end / pieces},
+                                layer_.dropout, random.key());
+                     }});
+}
+
+}  // namespace convnet::engine

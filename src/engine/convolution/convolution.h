@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "convnet/model/architecture.h"
+#include "engine/plan.h"
+#include "engine/program.h"
+
+namespace convnet::engine {
+
+/// What a convolution reads and writes going forward.
+struct Operands {
+  Layer layer;
+  Sharding sharding;
+  Precision precision = Precision::f32;
+  /// fan_in x filters.
+  Matrix weights;
+  Tensor input;
+  Tensor output;
+  /// Called on each block of the output as soon as it is complete, while it is in cache.
+  std::function<void(const Shard&, Range rows, Range filters)> finish;
+};
+
+/// What it reads and writes going backward.
+struct Gradients {
+  Tensor output;
+  /// None in the first layer.
+  std::optional<Tensor> input;
+  /// Where a shard's gradient of the weights goes.
+  std::function<Matrix(const Shard&)> weights;
+};
+
+/// An algorithm for one layer. Its stages refer to it, so it must outlive their programs.
+class Convolution {
+ public:
+  virtual ~Convolution() = default;
+
+  /// Stages to run whenever the weights have changed.
+  virtual void add_preparation(Program& /*program*/) {}
+  virtual void add_forward(Program& program) = 0;
+  virtual void add_backward(Program& program, const Gradients& gradients) = 0;
+};
+
+/// Copies the patches of the input into a matrix, and multiplies that by the weights.
+std::unique_ptr<Convolution> make_direct(Operands operands);
+
+/// Winograd's minimal filtering, on output tiles of size `tile`. With `keep_input`, the transformed
+/// input is kept for the backward pass instead of being computed again.
+std::unique_ptr<Convolution> make_winograd(Operands operands, Extent tile, bool keep_input);
+
+}  // namespace convnet::engine

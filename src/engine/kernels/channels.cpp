@@ -1,0 +1,216 @@
+#include "engine/kernels/channels.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/kernels/channels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/kernels/activations-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace convnet::engine::HWY_NAMESPACE {
+namespace {
+
+// A strip is a run of vectors whose lanes keep their channels, so per-channel numbers stay in
+// registers. It is short enough to stay in cache and to be summed in f32.
+
+/// Part of one column of a column-major matrix.
+struct ColumnStrip {
+  HWY_INLINE Vector parameter(const float* values, float absent) const {
+    return splat(values != nullptr ? values[channel] : absent);
+  }
+  template <typename Body>
+  HWY_INLINE void for_each(const Body& body) const {
+    for_vectors(length,
+                [&](Index at, auto access) CONVNET_INLINE_LAMBDA { body(start + at, access); });
+  }
+  HWY_INLINE void add_to(double* totals, Vector sum) const { totals[channel] += sum_of_lanes(sum); }
+
+  Index channel, start, length;
+};
+
+/// Up to a vector's worth of neighbouring columns, in some rows of a row-major matrix.
+template <typename Access>
+struct RowStrip {
+  HWY_INLINE Vector parameter(const float* values, float absent) const {
+    return values != nullptr ? access.load(values + channel) : splat(absent);
+  }
+  template <typename Body>
+  HWY_INLINE void for_each(const Body& body) const {
+    for (Index row = 0; row < length; ++row) body(start + row * stride, access);
+  }
+  HWY_INLINE void add_to(double* totals, Vector sum) const {
+    std::array<float, lanes> parts{};
+    hn::StoreU(sum, floats, parts.data());
+    for (Index lane = 0; lane < width; ++lane) totals[channel + lane] += parts[lane];
+  }
+
+  Access access;
+  Index channel, width, start, length, stride;
+};
+
+template <typename Body>
+HWY_INLINE void for_strips(Matrix matrix, const Body& body) {
+  if (matrix.column_major) {
+    constexpr Index longest = 4096;
+    for (Index channel = 0; channel < matrix.columns; ++channel) {
+      for (Index row = 0; row < matrix.rows; row += longest) {
+        body(ColumnStrip{channel, channel * matrix.stride + row,
+                         HWY_MIN(longest, matrix.rows - row)});
+      }
+    }
+    return;
+  }
+  const Index longest = std::clamp<Index>(2048 / matrix.stride, 8, 64);
+  for (Index row = 0; row < matrix.rows; row += longest) {
+    for_vectors(matrix.columns, [&](Index channel, auto access) CONVNET_INLINE_LAMBDA {
+      body(RowStrip<decltype(access)>{access, channel, HWY_MIN(lanes, matrix.columns - channel),
+                                      row * matrix.stride + channel,
+                                      HWY_MIN(longest, matrix.rows - row), matrix.stride});
+    });
+  }
+}
+
+bool slope_needs_input(Activation activation) {
+  bool needed = false;
+  with_formulas(activation, [&](auto formulas) HWY_ATTR { needed = formulas.slope_needs_x; });
+  return needed;
+}
+
+void activate(Activation activation, Affine affine, Matrix z, float* y) {
+  const float* from = z.data;
+  with_formulas(activation, [=](auto formulas) HWY_ATTR {
+    for_strips(z, [=](auto strip) CONVNET_INLINE_LAMBDA {
+      const Vector scale = strip.parameter(affine.scale, 1);
+      const Vector shift = strip.parameter(affine.shift, 0);
+      strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+        access.store(formulas.value(hn::MulAdd(access.load(from + at), scale, shift)), y + at);
+      });
+    });
+  });
+}
+
+void apply_slope(Activation activation, Affine affine, const float* z, const float* y,
+                 Matrix gradient, SlopeSums results) {
+  float* values = gradient.data;
+  const bool with_moments = results.centre != nullptr;
+  std::fill_n(results.sums, gradient.columns, 0);
+  if (with_moments) std::fill_n(results.moments, gradient.columns, 0);
+  with_formulas(activation, [=](auto formulas) HWY_ATTR {
+    for_strips(gradient, [=](auto strip) CONVNET_INLINE_LAMBDA {
+      const Vector scale = strip.parameter(affine.scale, 1);
+      const Vector shift = strip.parameter(affine.shift, 0);
+      const Vector centre = strip.parameter(results.centre, 0);
+      Vector sum = splat(0);
+      Vector moment = splat(0);
+      strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+        const Vector before = access.load(z + at);
+        const Vector value = access.load(values + at) *
+                             formulas.slope(hn::MulAdd(before, scale, shift), access.load(y + at));
+        access.store(value, values + at);
+        sum += value;
+        moment += value * (before - centre);
+      });
+      strip.add_to(results.sums, sum);
+      if (with_moments) strip.add_to(results.moments, moment);
+    });
+  });
+}
+
+void centred_sums(Matrix z, const float* centre, double* sums, double* squares) {
+  std::fill_n(sums, z.columns, 0);
+  std::fill_n(squares, z.columns, 0);
+  for_strips(z, [=](auto strip) CONVNET_INLINE_LAMBDA {
+    const Vector middle = strip.parameter(centre, 0);
+    Vector sum = splat(0);
+    Vector square = splat(0);
+    strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+      const Vector value = access.keep(access.load(z.data + at) - middle);
+      sum += value;
+      square += value * value;
+    });
+    strip.add_to(sums, sum);
+    strip.add_to(squares, square);
+  });
+}
+
+void mix_gradient(Matrix gradient, const float* gain, const float* z, const float* centre,
+                  Affine affine) {
+  float* values = gradient.data;
+  for_strips(gradient, [=](auto strip) CONVNET_INLINE_LAMBDA {
+    const Vector factor = strip.parameter(gain, 1);
+    const Vector middle = strip.parameter(centre, 0);
+    const Vector scale = strip.parameter(affine.scale, 1);
+    const Vector shift = strip.parameter(affine.shift, 0);
+    strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+      const Vector correction = hn::MulAdd(access.load(z + at) - middle, scale, shift);
+      access.store(hn::MulAdd(access.load(values + at), factor, correction), values + at);
+    });
+  });
+}
+
+// Philox gives the key. For each element it would cost more than a small convolution, so two keyed
+// rounds of MurmurHash3's finaliser spread that key over the places.
+void drop_out(float* to, const float* from, Range places, float share, std::uint64_t key) {
+  const Words words;
+  const auto threshold = hn::Set(words, static_cast<std::uint32_t>(double{share} * 0x1p32));
+  const Vector gain = splat(1 / (1 - share));
+  for_vectors(places.size(), [&](Index offset, auto access) HWY_ATTR {
+    const Index at = places.begin + offset;
+    auto bits = hn::Iota(words, static_cast<std::uint32_t>(at));
+    for (const std::uint64_t half : {key, key >> 32}) {
+      bits = hn::Xor(bits, hn::Set(words, static_cast<std::uint32_t>(half)));
+      bits = hn::Xor(bits, hn::ShiftRight<16>(bits)) * hn::Set(words, 0x85EBCA6BU);
+      bits = hn::Xor(bits, hn::ShiftRight<13>(bits)) * hn::Set(words, 0xC2B2AE35U);
+    }
+    const auto dropped = hn::RebindMask(floats, hn::Lt(bits, threshold));
+    access.store(hn::IfThenZeroElse(dropped, access.load(from + at) * gain), to + at);
+  });
+}
+
+}  // namespace
+}  // namespace convnet::engine::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace convnet::engine {
+
+HWY_EXPORT(slope_needs_input);
+HWY_EXPORT(activate);
+HWY_EXPORT(apply_slope);
+HWY_EXPORT(centred_sums);
+HWY_EXPORT(mix_gradient);
+HWY_EXPORT(drop_out);
+
+bool slope_needs_input(Activation activation) {
+  return HWY_DYNAMIC_DISPATCH(slope_needs_input)(activation);
+}
+
+void activate(Activation activation, Affine affine, Matrix z, float* y) {
+  HWY_DYNAMIC_DISPATCH(activate)(activation, affine, z, y);
+}
+
+void apply_slope(Activation activation, Affine affine, const float* z, const float* y,
+                 Matrix gradient, SlopeSums results) {
+  HWY_DYNAMIC_DISPATCH(apply_slope)(activation, affine, z, y, gradient, results);
+}
+
+void centred_sums(Matrix z, const float* centre, double* sums, double* squares) {
+  HWY_DYNAMIC_DISPATCH(centred_sums)(z, centre, sums, squares);
+}
+
+void mix_gradient(Matrix gradient, const float* gain, const float* z, const float* centre,
+                  Affine affine) {
+  HWY_DYNAMIC_DISPATCH(mix_gradient)(gradient, gain, z, centre, affine);
+}
+
+void drop_out(float* to, const float* from, Range places, float share, std::uint64_t key) {
+  HWY_DYNAMIC_DISPATCH(drop_out)(to, from, places, share, key);
+}
+
+}  // namespace convnet::engine
+#endif

@@ -1,0 +1,144 @@
+#include "engine/kernels/copy.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/kernels/copy.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace convnet::engine::HWY_NAMESPACE {
+namespace {
+
+template <typename Body>
+HWY_INLINE void for_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops,
+                         const Body& body) {
+  const CopyLoop outer = loops[0];
+  const CopyLoop middle = loops[1];
+  const CopyLoop inner = loops[2];
+  for (Index i = 0; i < outer.count; ++i) {
+    for (Index j = 0; j < middle.count; ++j) {
+      float* target = to + i * outer.to + j * middle.to;
+      const float* source = from + i * outer.from + j * middle.from;
+      for (Index k = 0; k < inner.count; ++k) body(target + k * inner.to, source + k * inner.from);
+    }
+  }
+}
+
+void copy_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops, Write write) {
+  const Index run = loops[3].count;
+  if (run == 1) {
+    return for_runs(to, from, loops, [write](float* target, const float* source) HWY_ATTR {
+      *target = write == Write::add ? *target + *source : *source;
+    });
+  }
+  if (write == Write::add) {
+    return for_runs(to, from, loops, [run](float* target, const float* source) HWY_ATTR {
+      for_vectors(run, [&](Index at, auto access) HWY_ATTR {
+        access.store(access.load(target + at) + access.load(source + at), target + at);
+      });
+    });
+  }
+  for_runs(to, from, loops, [run](float* target, const float* source) HWY_ATTR {
+    for_overlapping_vectors(run, [&](Index at, auto access) HWY_ATTR {
+      access.store(access.load(source + at), target + at);
+    });
+  });
+}
+
+/// `to` is row-major and `from` column-major.
+void transpose(Matrix to, Matrix from) {
+  Index rows = 0;
+  Index columns = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<float> four;
+  rows = to.rows / 4 * 4;
+  columns = to.columns / 4 * 4;
+  for (Index row = 0; row < rows; row += 4) {
+    for (Index column = 0; column < columns; column += 4) {
+      const float* source = from.data + column * from.stride + row;
+      const auto a = hn::LoadU(four, source);
+      const auto b = hn::LoadU(four, source + from.stride);
+      const auto c = hn::LoadU(four, source + 2 * from.stride);
+      const auto d = hn::LoadU(four, source + 3 * from.stride);
+      const auto low_ac = hn::InterleaveLower(four, a, c);
+      const auto low_bd = hn::InterleaveLower(four, b, d);
+      const auto high_ac = hn::InterleaveUpper(four, a, c);
+      const auto high_bd = hn::InterleaveUpper(four, b, d);
+      float* target = to.data + row * to.stride + column;
+      hn::StoreU(hn::InterleaveLower(four, low_ac, low_bd), four, target);
+      hn::StoreU(hn::InterleaveUpper(four, low_ac, low_bd), four, target + to.stride);
+      hn::StoreU(hn::InterleaveLower(four, high_ac, high_bd), four, target + 2 * to.stride);
+      hn::StoreU(hn::InterleaveUpper(four, high_ac, high_bd), four, target + 3 * to.stride);
+    }
+  }
+#endif
+  for (Index row = columns == to.columns ? rows : 0; row < to.rows; ++row) {
+    for (Index column = row < rows ? columns : 0; column < to.columns; ++column) {
+      to.data[row * to.stride + column] = from.data[column * from.stride + row];
+    }
+  }
+}
+
+// Highway's own conversion truncates before version 1.1. The compiler vectorises this loop.
+void round_lines(std::uint16_t* to, Matrix from) {
+  const Index length = from.line_length();
+  for (Index line = 0; line < from.lines(); ++line) {
+    for (Index i = 0; i < length; ++i) {
+      const auto bits = std::bit_cast<std::uint32_t>(from.data[line * from.stride + i]);
+      to[line * length + i] = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace convnet::engine::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace convnet::engine {
+
+HWY_EXPORT(copy_runs);
+HWY_EXPORT(transpose);
+HWY_EXPORT(round_lines);
+
+void copy_strided(float* to, const float* from, std::array<CopyLoop, 4> loops, Write write) {
+  // A loop that continues the one inside it merges with it, which makes runs longer.
+  std::array<CopyLoop, 4> merged{{{}, {}, {}, loops[3]}};
+  int last = 3;
+  for (int level = 2; level >= 0; --level) {
+    const CopyLoop& loop = loops[level];
+    CopyLoop& inner = merged[last];
+    if (loop.to == inner.count * inner.to && loop.from == inner.count * inner.from) {
+      inner.count *= loop.count;
+    } else if (loop.count != 1) {
+      merged[--last] = loop;
+    }
+  }
+  HWY_DYNAMIC_DISPATCH(copy_runs)(to, from, merged, write);
+}
+
+void copy(Matrix to, Matrix from) {
+  if (to.column_major) return copy(to.transposed(), from.transposed());
+  if (from.column_major) return HWY_DYNAMIC_DISPATCH(transpose)(to, from);
+  copy_strided(to.data, from.data,
+               {{{}, {}, {to.rows, to.stride, from.stride}, {to.columns, 1, 1}}}, Write::assign);
+}
+
+void clear(Matrix matrix) {
+  const bool dense = matrix.stride == matrix.line_length();
+  const Index length = dense ? matrix.rows * matrix.columns : matrix.line_length();
+  for (Index line = 0; line < (dense ? 1 : matrix.lines()); ++line) {
+    std::fill_n(matrix.data + line * matrix.stride, length, 0.0F);
+  }
+}
+
+void round_to_bf16(std::uint16_t* to, Matrix from) { HWY_DYNAMIC_DISPATCH(round_lines)(to, from); }
+
+}  // namespace convnet::engine
+#endif

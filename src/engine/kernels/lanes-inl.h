@@ -1,0 +1,71 @@
+// Vector loops that every kernel file shares. Highway includes this once for each instruction set.
+
+#if defined(CONVNET_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CONVNET_LANES_INL
+#undef CONVNET_LANES_INL
+#else
+#define CONVNET_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include "convnet/core/shape.h"
+
+#define CONVNET_INLINE_LAMBDA __attribute__((always_inline)) HWY_ATTR
+
+HWY_BEFORE_NAMESPACE();
+namespace convnet::engine::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+using Words = hn::RebindToUnsigned<Floats>;
+using Integers = hn::RebindToSigned<Floats>;
+constexpr Floats floats;
+constexpr Index lanes = hn::MaxLanes(floats);
+
+HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
+
+/// Memory access to a whole vector.
+struct Whole {
+  HWY_INLINE Vector load(const float* from) const { return hn::LoadU(floats, from); }
+  HWY_INLINE void store(Vector value, float* to) const { hn::StoreU(value, floats, to); }
+  HWY_INLINE Vector keep(Vector value) const { return value; }
+};
+
+/// Memory access to the first lanes of a vector. The others read as zero.
+struct Part {
+  HWY_INLINE explicit Part(Index count) : mask(hn::FirstN(floats, count)) {}
+  HWY_INLINE Vector load(const float* from) const { return hn::MaskedLoad(mask, floats, from); }
+  HWY_INLINE void store(Vector value, float* to) const {
+    hn::BlendedStore(value, mask, floats, to);
+  }
+  HWY_INLINE Vector keep(Vector value) const { return hn::IfThenElseZero(mask, value); }
+
+  hn::Mask<Floats> mask;
+};
+
+/// Calls `body(offset, access)` for each vector of `count` floats.
+template <typename Body>
+HWY_INLINE void for_vectors(Index count, const Body& body) {
+  Index at = 0;
+  for (; at + lanes <= count; at += lanes) body(at, Whole());
+  if (at < count) body(at, Part(count - at));
+}
+
+/// The same, for a body that may be repeated without harm: the last vector overlaps the one before,
+/// because masked stores are slow on AMD processors.
+template <typename Body>
+HWY_INLINE void for_overlapping_vectors(Index count, const Body& body) {
+  if (count < lanes) return body(0, Part(count));
+  for (Index at = 0; at < count; at += lanes)
+    body(at < count - lanes ? at : count - lanes, Whole());
+}
+
+HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
+
+}  // namespace convnet::engine::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,208 @@
+#include "convnet/engine/network.h"
+
+#include <algorithm>
+#include <deque>
+#include <stdexcept>
+
+#include "convnet/core/error.h"
+#include "convnet/engine/processor.h"
+#include "engine/compiled_layer.h"
+#include "engine/kernels/copy.h"
+
+namespace convnet {
+
+using engine::Area;
+using engine::Matrix;
+using engine::Range;
+using engine::Shard;
+using engine::Tensor;
+
+namespace {
+
+/// Callers see one image at a time, by row, column, channel. This many cross over together, which
+/// fills the cache lines of a planar tensor.
+constexpr Index images_at_once = 16;
+
+/// Calls `move(in the tensor, in the list)` on matching matrices that together cover `images`,
+/// which `list` holds one after another.
+template <typename Move>
+void match_images(const Tensor& tensor, const Shard& shard, Range images, float* list,
+                  const Move& move) {
+  const Matrix map = tensor.of(shard);
+  const Shape shape = tensor.shape;
+  if (tensor.planar && shape.channels == 1) {
+    return move(Matrix{map.data + images.begin, images.size(), shape.area(), shard.images, true},
+                Matrix::dense(list, images.size(), shape.area()));
+  }
+  if (tensor.planar && shard.images > 1) {
+    for (Index pixel = 0; pixel < shape.area(); ++pixel) {
+      move(map.take_rows(images.plus(pixel * shard.images)),
+           Matrix{list + pixel * shape.channels, images.size(), shape.channels, shape.size()});
+    }
+    return;
+  }
+  for (Index image = images.begin; image < images.end; ++image, list += shape.size()) {
+    move(Matrix{&map.at(image, 0), shape.area(), shape.channels, shard.images * map.stride,
+                tensor.planar},
+         Matrix::dense(list, shape.area(), shape.channels));
+  }
+}
+
+}  // namespace
+
+struct Network::State : engine::Context {
+  State(engine::Context context, Team& team) : Context(std::move(context)), team(team) {
+    const Index depth = std::ssize(architecture.layers());
+    std::array<Index, 2> sizes{};
+    for (Index map = 0; map <= depth; ++map) {
+      sizes[map % 2] =
+          std::max(sizes[map % 2], alternating_map(map).capacity(plan.sharding.images));
+    }
+    alternating = {pass.reserve(Area::kept, sizes[0]), pass.reserve(Area::kept, sizes[1])};
+    if (training) gradients.assign(plan.sharding.shards, Parameters(architecture));
+
+    Tensor map = training ? kept_map(0) : alternating_map(0);
+    add_exchange(
+        "input", std::nullopt, map, [] { return true; },
+        [this](Index image, std::span<float> pixels, int worker) {
+          (*source)(image, pixels, worker);
+        });
+    for (Index layer = 0; layer < depth; ++layer) {
+      map = layers.emplace_back(*this, layer, map).output();
+      if (training) continue;
+      add_exchange(
+          "output", map, std::nullopt, [=, this] { return every_layer || layer == depth - 1; },
+          [=, this](Index image, std::span<float> outputs, int) {
+            (*sink)(layer, image, outputs);
+          });
+    }
+    if (!training) return;
+    add_exchange(
+        "loss", map, alternating_map(depth), [] { return true; },
+        [this](Index image, std::span<float> scores, int) { (*criterion)(image, scores); });
+    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) layer->add_backward();
+  }
+
+  /// Adds a stage that, when `wanted`, takes each image from one tensor, lets the caller `visit`
+  /// it, and puts it into another.
+  template <typename Wanted, typename Visit>
+  void add_exchange(std::string_view name, std::optional<Tensor> from, std::optional<Tensor> to,
+                    Wanted wanted, Visit visit) {
+    const Index size = (from ? *from : to.value()).shape.size();
+    const engine::Split images(plan.sharding.images, to ? plan.sharding.pieces_for(64.0 * size) : 1,
+                               images_at_once);
+    pass.reserve(Area::scratch, std::min(images_at_once, plan.sharding.images) * size);
+    pass.add({name, images.parts(), [=](const Shard& shard, Range pieces) {
+                if (!wanted()) return;
+                const Range all = images[pieces].within({0, shard.images});
+                for (Index first = all.begin; first < all.end; first += images_at_once) {
+                  const Range some = all.within({first, first + images_at_once});
+                  if (from)
+                    match_images(*from, shard, some, shard.scratch(),
+                                 [](Matrix map, Matrix list) { copy(list, map); });
+                  for (Index i = 0; i < some.size(); ++i) {
+                    visit(shard.first_image + first + i,
+                          std::span(shard.scratch() + i * size, size), shard.worker);
+                  }
+                  if (to)
+                    match_images(*to, shard, some, shard.scratch(),
+                                 [](Matrix map, Matrix list) { copy(map, list); });
+                }
+              }});
+  }
+
+  void run(Index images) {
+    team.hold([&] {
+      if (!prepared) preparation.run(team, 1);
+      // Training changes the weights after every pass.
+      prepared = !training;
+      pass.run(team, images);
+    });
+  }
+
+  Team& team;
+  std::deque<engine::CompiledLayer> layers;
+  bool prepared = false;
+  Index shards_used = 0;
+  // The arguments of the call in progress.
+  const Source* source = nullptr;
+  const Sink* sink = nullptr;
+  const Criterion* criterion = nullptr;
+  bool every_layer = false;
+};
+
+Network::Network(const Architecture& architecture, Parameters& parameters, Mode mode,
+                 Index batch_size, Team& team, Precision precision) {
+  if (precision == Precision::bf16 && !has_native_bf16()) {
+    throw InputError(
+        "precision = bf16 needs a processor with AVX512_BF16 or AMX, and this one uses {}; set "
+        "net.precision = f32",
+        instruction_set());
+  }
+  const bool training = mode == Mode::training;
+  if (batch_size < 1) throw std::invalid_argument("a batch needs at least one image");
+  if (!training && std::ranges::any_of(architecture.layers(), &Layer::batch_norm)) {
+    throw std::invalid_argument("fold batch norm into the weights before inference");
+  }
+  state_ = std::make_unique<State>(
+      engine::Context{architecture, parameters, training, precision,
+                      engine::make_plan(architecture, batch_size, training)},
+      team);
+}
+
+Network::~Network() = default;
+
+void Network::forward(Index images, Source source, Sink sink, bool every_layer) {
+  if (state_->training) throw std::logic_error("forward needs a network made for inference");
+  state_->source = &source;
+  state_->sink = &sink;
+  state_->every_layer = every_layer;
+  state_->run(images);
+}
+
+void Network::parameters_changed() { state_->prepared = false; }
+
+void Network::backpropagate(Index images, Source source, Criterion criterion,
+                            std::uint64_t dropout_key) {
+  State& state = *state_;
+  state.shards_used = ceil_div(images, state.plan.sharding.images);
+  if (images < 1 || state.shards_used > std::ssize(state.gradients)) {
+    throw std::logic_error("backpropagate needs a network made for training on a batch this large");
+  }
+  state.source = &source;
+  state.criterion = &criterion;
+  state.dropout_key = dropout_key;
+  state.run(images);
+}
+
+std::span<float> Network::sum_gradient(Slice slice) {
+  const std::span<float> sum = gradient()[slice];
+  for (Index shard = 1; shard < state_->shards_used; ++shard) {
+    engine::copy_strided(sum.data(), state_->gradients[shard][slice].data(),
+                         {{{}, {}, {}, {slice.size, 1, 1}}}, engine::Write::add);
+  }
+  return sum;
+}
+
+Parameters& Network::gradient() { return state_->gradients.at(0); }
+
+std::string Network::algorithm(Index layer) const {
+  const std::optional<Extent> tile = state_->plan.tiles[layer];
+  return tile ? "winograd " + to_string(*tile) : "direct";
+}
+
+Index Network::shards() const { return state_->plan.sharding.shards; }
+
+void Network::start_timing() {
+  state_->preparation.start_timing(state_->team);
+  state_->pass.start_timing(state_->team);
+}
+
+std::vector<StageTime> Network::stages() const {
+  std::vector<StageTime> times;
+  state_->preparation.report_times(times);
+  state_->pass.report_times(times);
+  return times;
+}
+
+}  // namespace convnet

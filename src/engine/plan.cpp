@@ -1,0 +1,173 @@
+#include "engine/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "engine/convolution/tiling.h"
+#include "engine/convolution/transform.h"
+#include "engine/kernels/targets.h"
+#include "engine/tune.h"
+
+namespace convnet::engine {
+namespace {
+
+// Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
+constexpr double call_cycles = 700;
+constexpr double multiply_add_cycles = 0.55;  // a vector
+constexpr double copy_cycles = 2;             // a vector
+constexpr double transform_cycles = 5;        // a vector, for each point
+constexpr double transpose_cycles = 0.4;      // a float
+constexpr double weight_cycles = 0.25;        // a float brought from the last-level cache
+
+/// One layer's work on one shard.
+struct Work {
+  const Layer& layer;
+  double images;
+  bool planar_input;
+  bool planar_output;
+  bool weight_gradient;
+  bool input_gradient;
+
+  int passes() const { return 1 + weight_gradient + input_gradient; }
+};
+
+double vectors_in(double floats) { return std::ceil(floats / vector_lanes()); }
+
+/// A product whose result has `lines` lines of `length`. oneDNN transposes the operand that it
+/// loads vectors from, unless that one runs along the result's lines.
+double product_cost(double lines, double length, double depth, bool transposes) {
+  const double vectors = vectors_in(length);
+  return call_cycles +
+         multiply_add_cycles * std::max(vectors, 1.4) * std::max(lines, 4.0) * (depth + 4) +
+         (transposes ? transpose_cycles * length * depth : 0);
+}
+
+/// The forward and backward products of a rows x depth matrix with the weights.
+double products_cost(const Work& work, double rows, double depth) {
+  const double filters = work.layer.output.channels;
+  double cost = work.planar_output ? product_cost(filters, rows, depth, !work.planar_input)
+                                   : product_cost(rows, filters, depth, false);
+  if (work.weight_gradient) cost += product_cost(depth, filters, rows, work.planar_output);
+  if (work.input_gradient) {
+    cost += work.planar_input ? product_cost(depth, rows, filters, !work.planar_output)
+                              : product_cost(rows, depth, filters, true);
+  }
+  return cost + work.passes() * weight_cycles * depth * filters;
+}
+
+/// The vectors that hold one pixel of every image of a shard.
+double pixel_vectors(const Work& work, double channels, bool planar) {
+  return planar ? channels * vectors_in(work.images) : work.images * vectors_in(channels);
+}
+
+double direct_cost(const Work& work) {
+  const Layer& layer = work.layer;
+  const auto pixels = static_cast<double>(layer.output.area());
+  const double copied =
+      pixels * layer.kernel.area() * pixel_vectors(work, layer.input.channels, work.planar_input);
+  return products_cost(work, pixels * work.images, layer.fan_in()) +
+         work.passes() * copy_cycles * copied;
+}
+
+double winograd_cost(const Work& work, Extent tile) {
+  const Layer& layer = work.layer;
+  const Tiling tiling(layer, tile);
+  const auto tiles = static_cast<double>(tiling.tiles.area());
+  const double inputs =
+      tiling.phases.area() * pixel_vectors(work, layer.input.channels, work.planar_input);
+  const double outputs = pixel_vectors(work, layer.output.channels, work.planar_output);
+  const double kernels = vectors_in(static_cast<double>(tiling.channels) * layer.output.channels);
+  const double transformed =
+      tiles * (1.3 * inputs * (1 + work.input_gradient) + outputs * (1 + work.weight_gradient)) +
+      1.5 * kernels * work.weight_gradient;
+  return tiling.points.area() * (products_cost(work, tiles * work.images, tiling.channels) +
+                                 transform_cycles * transformed);
+}
+
+struct Choice {
+  std::optional<Extent> tile;
+  double cost;
+};
+
+Choice cheapest_algorithm(const Work& work) {
+  const Layer& layer = work.layer;
+  Choice best{std::nullopt, direct_cost(work)};
+  if (layer.algorithm == Algorithm::direct || layer.dilation != Extent{1, 1}) return best;
+  const Extent kernel = Tiling::phase_kernel(layer);
+  const auto largest = [](int kernel, int output) {
+    return std::min(kernel == 1 ? 1 : max_points + 1 - kernel, output);
+  };
+  for (int height = 1; height <= largest(kernel.height, layer.output.height); ++height) {
+    for (int width = 1; width <= largest(kernel.width, layer.output.width); ++width) {
+      if (height * width == 1) continue;
+      const double cost = winograd_cost(work, {height, width});
+      if (cost < best.cost || (layer.algorithm == Algorithm::winograd && !best.tile)) {
+        best = {Extent{height, width}, cost};
+      }
+    }
+  }
+  return best;
+}
+
+/// Vectors run along the channels where those fill them, and otherwise along the images.
+bool is_planar(Shape shape, Index images) {
+  const int lanes = vector_lanes();
+  if (images == 1) return shape.channels < tune("C1", 4) && shape.area() > 1;
+  if (shape.channels < lanes) return true;
+  if (shape.channels % lanes == 0 && !tune("AP", 0)) return false;
+  return images % lanes == 0;
+}
+
+struct Candidate {
+  Plan plan;
+  double cost = 0;
+};
+
+Candidate plan_with(const Architecture& architecture, Sharding sharding, bool training) {
+  Candidate candidate{{sharding}};
+  Plan& plan = candidate.plan;
+  plan.planar.push_back(is_planar(architecture.input(), sharding.images));
+  for (const Layer& layer : architecture.layers()) {
+    const bool planar_input = plan.planar.back();
+    plan.planar.push_back(is_planar(layer.output, sharding.images));
+    const Choice choice =
+        cheapest_algorithm({layer, static_cast<double>(sharding.images), planar_input,
+                            plan.planar.back(), training, training && !plan.tiles.empty()});
+    plan.tiles.push_back(choice.tile);
+    const double summing = training ? 2 * weight_cycles * layer.weight_count() : 0;
+    candidate.cost += sharding.shards * (choice.cost + summing);
+  }
+  return candidate;
+}
+
+}  // namespace
+
+Index Sharding::pieces_for(double multiply_adds) const {
+  constexpr Index tasks_wanted = 64;
+  const double smallest = tune("SP", 500000);
+  const double worthwhile =
+      std::min<double>(multiply_adds * images / smallest, ceil_div(tasks_wanted, shards));
+  // A power of two divides evenly among the usual numbers of workers.
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(worthwhile, 1.0))));
+}
+
+Plan make_plan(const Architecture& architecture, Index batch_size, bool training) {
+  // More shards occupy more workers and keep each one's maps in cache, but each goes through all
+  // the weights again. Take the most that cost little more than the cheapest.
+  constexpr Index most_shards = 64;
+  const double tolerance = tune("TOL", 112) / 100.0;
+  double cheapest = std::numeric_limits<double>::infinity();
+  Plan best;
+  for (Index shards = 1; shards <= std::min(batch_size, most_shards); shards *= 2) {
+    const Index images = ceil_div(batch_size, shards);
+    Candidate candidate = plan_with(architecture, {ceil_div(batch_size, images), images}, training);
+    if (shards == tune("SH", 0)) return candidate.plan;
+    cheapest = std::min(cheapest, candidate.cost);
+    if (candidate.cost <= tolerance * cheapest) best = std::move(candidate.plan);
+  }
+  return best;
+}
+
+}  // namespace convnet::engine

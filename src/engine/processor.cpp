@@ -1,0 +1,70 @@
+#include "convnet/engine/processor.h"
+
+#include "engine/kernels/targets.h"
+
+#include <fmt/core.h>
+#include <hwy/targets.h>
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include "convnet/core/buffer.h"
+#include "convnet/core/stopwatch.h"
+#include "engine/product.h"
+
+namespace convnet {
+namespace {
+
+// oneDNN's value for an instruction set has the bits of every set that it includes.
+bool onednn_uses(dnnl::cpu_isa wanted) {
+  const auto bits = static_cast<unsigned>(wanted);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
+std::int64_t best_target() {
+  static const std::int64_t best = [] {
+    std::int64_t allowed = HWY_TARGETS;
+    if (!onednn_uses(dnnl::cpu_isa::avx512_core)) allowed &= ~HWY_AVX3;
+    if (!onednn_uses(dnnl::cpu_isa::avx2)) allowed &= ~HWY_AVX2;
+    // What the compiler's flags already assume cannot be turned off.
+    allowed |= HWY_STATIC_TARGET;
+    hwy::DisableTargets(~allowed & (HWY_AVX3 | HWY_AVX2));
+    const std::int64_t usable = hwy::SupportedTargets() & allowed;
+    // Better targets have lower bits.
+    return usable & -usable;
+  }();
+  return best;
+}
+
+}  // namespace
+
+int engine::vector_lanes() {
+  if (best_target() == HWY_AVX3) return 16;
+  return best_target() == HWY_AVX2 ? 8 : 4;
+}
+
+std::string instruction_set() {
+  if (best_target() == HWY_AVX3) return "AVX-512";
+  if (best_target() == HWY_AVX2) return "AVX2";
+  return best_target() == HWY_NEON ? "NEON" : "baseline";
+}
+
+std::string onednn_version() {
+  const dnnl::version_t* loaded = dnnl::version();
+  return fmt::format("{}.{}.{}", loaded->major, loaded->minor, loaded->patch);
+}
+
+bool has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_core_bf16); }
+
+double measure_peak_multiply_adds() {
+  constexpr Index side = 144;
+  Buffer<float> values(2 * side * side);
+  const auto factor = engine::Matrix::dense(values.data(), side, side);
+  double fastest = 1;
+  for (int trial = 0; trial < 200; ++trial) {
+    const Stopwatch clock;
+    engine::multiply(factor.shifted(side * side), factor, factor);
+    fastest = std::min(fastest, clock.seconds());
+  }
+  return side * side * side / fastest;
+}
+
+}  // namespace convnet

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "convnet/core/buffer.h"
+#include "convnet/core/team.h"
+#include "convnet/engine/network.h"
+#include "engine/matrix.h"
+
+namespace convnet::engine {
+
+/// Kinds of memory, by how long their contents last.
+enum class Area {
+  /// A shard's whole pass.
+  kept,
+  /// From one stage to the next of one layer, with no whole-batch stage between.
+  temporary,
+  /// One task.
+  scratch,
+};
+
+struct Region {
+  Area area = Area::kept;
+  Index offset = 0;
+};
+
+/// Some consecutive images of the batch, and the memory to work on them in.
+struct Shard {
+  Index index = 0;
+  Index first_image = 0;
+  Index images = 0;
+  int worker = 0;
+  std::array<float*, 3> areas{};
+
+  float* operator[](Region region) const {
+    return areas[static_cast<int>(region.area)] + region.offset;
+  }
+  float* scratch() const { return (*this)[{Area::scratch}]; }
+};
+
+/// A feature map of one shard: a matrix with a column for each channel and a row for each pixel of
+/// each image, images innermost. A planar one is column-major.
+struct Tensor {
+  Region region;
+  Shape shape;
+  bool planar = false;
+
+  Index capacity(Index images) const {
+    return Matrix::capacity(shape.area() * images, shape.channels, planar);
+  }
+  Matrix of(const Shard& shard) const {
+    return Matrix::over(shard[region], shape.area() * shard.images, shape.channels, planar);
+  }
+};
+
+/// One operation on a shard, in pieces that write to different places. `run` does a range of them,
+/// and gives the same bits however they are grouped.
+struct Stage {
+  std::string_view name;
+  Index pieces = 1;
+  std::function<void(const Shard&, Range pieces)> run;
+  /// The arithmetic it does on oneDNN for each image.
+  double multiply_adds = 0;
+};
+
+/// A stage's `run` from a function of one piece.
+template <typename Body>
+auto each_piece(Body body) {
+  return [body](const Shard& shard, Range pieces) {
+    for (Index piece = pieces.begin; piece < pieces.end; ++piece) body(shard, piece);
+  };
+}
+
+/// A list of stages, the memory that they need, and the ways to run them on a team.
+///
+/// Shards and pieces depend on shapes alone. The team's size decides only who does what: with
+/// enough shards each worker takes its own through all stages without waiting, and with too few the
+/// workers share the pieces of one stage at a time.
+class Program {
+ public:
+  explicit Program(Index shard_size) : shard_size_(shard_size) {}
+
+  Region reserve(Area area, Index floats);
+  /// Later stages belong to this layer, and reuse the temporary area.
+  void begin_layer(Index layer);
+
+  /// Adds a stage that needs the ones before it to be finished.
+  void add(Stage stage);
+  /// Adds a stage that may run at the same time as the one before.
+  void add_beside(Stage stage);
+  /// Adds a call that waits for every shard. It is told how many there are.
+  void add_whole_batch(std::function<void(Index shards)> call);
+
+  void run(Team& team, Index images);
+
+  void start_timing(const Team& team);
+  void report_times(std::vector<StageTime>& times) const;
+
+ private:
+  struct Entry {
+    Stage stage;
+    Index layer;
+    std::vector<double> seconds_by_worker;
+  };
+  /// Stages that can run together.
+  struct Step {
+    std::vector<Entry> entries;
+    Index pieces = 0;
+  };
+  struct Segment {
+    std::vector<Step> steps;
+    std::function<void(Index)> finish;
+  };
+
+  Shard shard_at(Index index, Index slot, int worker, Index images);
+  void run_by_shard(Segment& segment, Team& team, Index shards, Index images);
+  void run_by_step(Segment& segment, Team& team, Index shards, Index images);
+  static void run_entry(Entry& entry, const Shard& shard, Range pieces);
+
+  Index shard_size_;
+  Index layer_ = 0;
+  std::vector<Segment> segments_{1};
+  std::array<Index, 3> used_{};
+  std::array<Index, 3> sizes_{};
+  std::array<std::vector<Buffer<float>>, 3> memory_;
+};
+
+}  // namespace convnet::engine

@@ -1,0 +1,40 @@
+#include "convnet/model/fold.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace convnet {
+
+Model fold_batch_norm(const Model& model) {
+  std::vector<Layer> layers(model.architecture.layers().begin(), model.architecture.layers().end());
+  for (Layer& layer : layers) {
+    layer.bias |= layer.batch_norm;
+    layer.batch_norm = false;
+    layer.dropout = 0;
+  }
+  Model folded = model;
+  folded.architecture = Architecture(layers);
+  folded.parameters = Parameters(folded.architecture);
+
+  const Parameters& source = model.parameters;
+  for (Index index = 0; index < std::ssize(layers); ++index) {
+    const LayerSlices& from = source.layer(index);
+    const std::span weights = folded.parameters[folded.parameters.layer(index).weight];
+    const std::span biases = folded.parameters[folded.parameters.layer(index).bias];
+    std::ranges::copy(source[from.weight], weights.begin());
+    std::ranges::copy(source[from.bias], biases.begin());
+    std::vector<double> gains(from.scale.size);
+    for (std::size_t f = 0; f < gains.size(); ++f) {
+      gains[f] = source[from.scale][f] /
+                 std::sqrt(double{source[from.running_variance][f]} + batch_norm_epsilon);
+      biases[f] =
+          (double{biases[f]} - source[from.running_mean][f]) * gains[f] + source[from.shift][f];
+    }
+    for (std::size_t row = 0; !gains.empty() && row < weights.size(); row += gains.size()) {
+      for (std::size_t f = 0; f < gains.size(); ++f) weights[row + f] *= gains[f];
+    }
+  }
+  return folded;
+}
+
+}  // namespace convnet
