@@ -41,7 +41,7 @@ Index LineReader::split_lines(std::string_view text, std::vector<Line>& lines) {
   }
 }
 
-bool LineReader::next(LineBlock& block, Index bytes) {
+bool LineReader::next(LineBlock& block, Index bytes, Index least) {
   block.lines.clear();
   while (block.lines.empty() && !ended_) {
     const Index kept = std::ssize(unfinished_);
@@ -59,7 +59,15 @@ bool LineReader::next(LineBlock& block, Index bytes) {
           name(), limits::table_bomb_ratio);
     }
     const std::string_view text(block.text.data(), size);
-    unfinished_ = text.substr(split_lines(text, block.lines));
+    const auto before = std::pair(lines_seen_, after_return_);
+    Index used = split_lines(text, block.lines);
+    if (!ended_ && !block.lines.empty() && std::ssize(block.lines) < least &&
+        size < least * limits::line_bytes) {
+      std::tie(lines_seen_, after_return_) = before;
+      block.lines.clear();
+      used = 0;
+    }
+    unfinished_ = text.substr(used);
   }
   return !block.lines.empty();
 }

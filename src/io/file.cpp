@@ -86,10 +86,14 @@ void write_file(const fs::path& file, std::string_view content, Survives survive
   // A hidden name, so that no reader of the folder takes a leftover for data. Renaming over a
   // device such as /dev/stdout would replace it, and a link must keep pointing at its file.
   std::error_code ignored;
-  const fs::file_status found = fs::symlink_status(file, ignored);
-  const bool in_place = fs::exists(found) && fs::is_other(fs::status(file, ignored));
-  const fs::path target = fs::is_symlink(found) && !in_place ? fs::weakly_canonical(file) : file;
-  const fs::path draft = in_place ? file : target.parent_path() / draft_name();
+  const fs::file_status found =
+      survives == Survives::nothing ? fs::file_status() : fs::symlink_status(file, ignored);
+  const bool in_place = survives == Survives::nothing ||
+                        (fs::exists(found) && fs::is_other(fs::status(file, ignored)));
+  const std::string target =
+      fs::is_symlink(found) && !in_place ? fs::weakly_canonical(file).native() : file.native();
+  const std::string draft =
+      in_place ? target : target.substr(0, target.rfind('/') + 1) + draft_name();
 
   const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor < 0) throw InputError("cannot write {}: {}", file.string(), std::strerror(errno));

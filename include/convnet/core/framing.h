@@ -20,6 +20,9 @@ struct Framing {
   float centre_column = 0.5F;
   /// 1 if the ink's centre of mass lies at that centre, 0 if the middle of its box does.
   float by_mass = 0;
+  /// How far the training pictures stray from that size and that centre.
+  float size_spread = 0;
+  float centre_spread = 0;
 
   /// Whether the pictures are figures on a plain background, rather than photographs.
   bool has_figures() const { return ink_size > 0; }
@@ -36,6 +39,8 @@ inline constexpr auto framing_fields =
         {"centre_row", &Framing::centre_row},
         {"centre_column", &Framing::centre_column},
         {"by_mass", &Framing::by_mass},
+        {"size_spread", &Framing::size_spread},
+        {"centre_spread", &Framing::centre_spread},
     });
 
 }  // namespace convnet

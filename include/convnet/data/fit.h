@@ -11,7 +11,11 @@ namespace convnet {
 /// How these samples are framed, judged from a few hundred of them spread evenly.
 Framing measure_framing(const Dataset& data, std::span<const SampleId> samples);
 
-/// The picture resized to `shape` and given its channels, and nothing else.
+/// Resized by the bilinear filter with antialiasing that Pillow and torchvision use.
+Image resize(const Image& picture, Extent size);
+
+/// Resized and given the channels of `shape`, and nothing else. What is transparent lies on white,
+/// or on black if white would hide it.
 Image conform(const Image& picture, Shape shape);
 
 /// The picture as a model with this input and framing should see it. Its figure is lifted off the

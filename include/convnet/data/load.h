@@ -26,17 +26,19 @@ struct DataRequest {
   /// Chooses among several sets in one folder by a word of their file names, such as EMNIST's
   /// "letters".
   std::string subset;
+  /// The file of labels for a source that is one file, or "none". Empty: found beside it by name.
+  std::string labels;
   /// A table's column of labels: its name, "first", "last" or "none". Empty: found by looking.
   std::string label_column;
   /// Pictures are resized and converted to these. Unset: as the first part loaded has them.
   std::optional<Extent> size;
   std::optional<int> channels;
-  /// Whether to swap rows and columns. Unset: only in EMNIST's IDX files.
+  /// Whether to swap rows and columns. Unset: only in files named as EMNIST's are.
   std::optional<bool> transpose;
   /// A model's classes, to match labels against by name. Empty: those of the first part loaded.
   std::vector<std::string> classes;
   /// The parts to read, if the data has them. The first one must exist, except that data with only
-  /// one part gives that part, whatever its name.
+  /// one part gives that part. A folder's training part never stands in for another.
   std::vector<Part> parts{Part::train, Part::validation, Part::test};
   /// Whether the first part may come without labels. A later one without them is left out.
   bool labels_optional = false;
@@ -64,6 +66,8 @@ struct Data {
   std::vector<std::string> skipped;
   /// Of the pixels, labels and class names loaded; the same whichever format held them.
   std::string checksum;
+  /// If the data's only part stood in for the first one requested, the name it has by itself.
+  std::optional<Part> stand_in;
 
   Dataset& operator[](Part part);
   const Dataset& operator[](Part part) const;

@@ -12,7 +12,7 @@ namespace convnet {
 struct Line {
   /// From 1, as an editor counts.
   Index number = 0;
-  /// Without its line end, which is always in memory just after it.
+  /// Without its line end.
   std::string_view text;
 };
 
@@ -28,8 +28,9 @@ class LineReader {
   explicit LineReader(Stream stream);
 
   const std::string& name() const { return stream_.name(); }
-  /// Refills `block` with about `bytes` of whole lines, and at least one. False at the end.
-  bool next(LineBlock& block, Index bytes = Index{2} << 20);
+  /// Refills `block` with about `bytes` of whole lines, and at least `least` lines if there are
+  /// that many. False at the end.
+  bool next(LineBlock& block, Index bytes = Index{1} << 20, Index least = 1);
   /// Roughly how much of the file has been given, above 0 and up to 1.
   double progress() const;
 

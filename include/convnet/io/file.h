@@ -30,7 +30,8 @@ std::string decode_text(std::string_view bytes);
 
 /// `process`: a killed process leaves the old file or the new one. `power`: so does a power cut,
 /// at the price of waiting for the disk.
-enum class Survives { process, power };
+/// `nothing` is for many files in a folder that is itself renamed into place.
+enum class Survives { nothing, process, power };
 
 /// Replaces `file` atomically. Its folder must exist.
 void write_file(const std::filesystem::path& file, std::string_view content,
