@@ -52,9 +52,6 @@ void read_training(const Section& section, Config& config) {
   apply_optimizer_defaults(recipe);
   recipe.init_seed = recipe.order_seed = recipe.augment_seed = config.seed;
   read_section(section, config, unused);
-  if (recipe.loss == Loss::mse && recipe.label_smoothing > 0) {
-    refuse(*section.find("label_smoothing"), "that needs loss = cross_entropy");
-  }
 }
 
 /// The section that `name` addresses: "train", or "conv4" for the fourth [conv].

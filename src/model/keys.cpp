@@ -24,6 +24,8 @@ std::vector<Key> data_keys(DataConfig& data) {
       {"validation_path", path(data.validation_path),
        "Validation data, in place of the data's own."},
       {"test_path", path(data.test_path), "Test data, in place of the data's own."},
+      {"labels_path", path(data.labels_path), "The labels, when `path` is one file of pictures.",
+       "found beside it"},
       {"subset", text(data.subset),
        "Picks one of several sets in a folder by a word in its file names, such as `letters`."},
       {"label_column", text(data.label_column),
@@ -79,7 +81,8 @@ std::vector<Key> optimizer_keys(Recipe& recipe) {
   return {
       {"loss", choice(recipe.loss, loss_names),
        "`mse` is against one-hot targets, averaged over the batch and the classes."},
-      {"label_smoothing", fraction(recipe.label_smoothing), "For `cross_entropy`."},
+      {"label_smoothing", fraction(recipe.label_smoothing),
+       "The share of each target that is spread evenly over the classes."},
       {"optimizer", choice(recipe.optimizer, optimizer_names),
        "`muon` trains the hidden kernels, and leaves the rest to Adam."},
       {"learning_rate", number(recipe.learning_rate, 0), "The peak of the schedule.",

@@ -1,7 +1,6 @@
 #include "train/checkpoint.h"
 
 #include <algorithm>
-#include <array>
 
 #include "convnet/core/error.h"
 #include "convnet/io/file.h"
@@ -19,7 +18,9 @@ std::string checksum_of(const TensorFile& file) {
   std::string sums;
   for (const auto& [name, tensor] : file.tensors) sums += name + checksum(bytes_of(tensor.values));
   for (const auto& [name, text] : file.texts) sums += name + checksum(text);
-  for (const auto& [name, text] : file.metadata) sums += name == "checksum" ? "" : name + text;
+  for (const auto& [name, text] : file.metadata) {
+    if (name != "checksum") sums.append(name).append(text);
+  }
   return checksum(sums);
 }
 
@@ -29,13 +30,18 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   TensorFile file = to_tensors(checkpoint.model);
   for (const auto& [name, parameters] : checkpoint.state) {
     const std::span<const float> values = parameters.all();
-    file.tensors[std::string(state_prefix) + name] = {{std::ssize(values)},
-                                                      {values.begin(), values.end()}};
+    file.tensors[fmt::format("{}{}", state_prefix, name)] = {{std::ssize(values)},
+                                                             {values.begin(), values.end()}};
   }
-  file.texts = {{"config", checkpoint.config},
-                {"record", record_text(checkpoint.record)},
-                {"tally", std::string(bytes_of(std::array{checkpoint.tally}))}};
-  file.metadata["checkpoint_version"] = checkpoint_format;
+  // The epoch under way travels as one more row, with sums in place of means.
+  const auto& [loss, correct, seconds, statistics] = checkpoint.tally;
+  RunRecord record = checkpoint.record;
+  record.epochs.push_back({.train_loss = loss,
+                           .train_accuracy = static_cast<double>(correct),
+                           .seconds = seconds,
+                           .extra = statistics});
+  file.texts = {{"config", checkpoint.config}, {"record", record_text(record)}};
+  file.metadata.emplace("checkpoint_version", checkpoint_format);
   file.metadata["checksum"] = checksum_of(file);
   return encode_safetensors(file);
 }
@@ -47,15 +53,18 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
     throw InputError("{} is not a checkpoint of version {}, which this build reads", name,
                      checkpoint_format);
   }
-  if (file.metadata["checksum"] != checksum_of(file) ||
-      file.texts["tally"].size() != sizeof(EpochTally)) {
+  if (file.metadata["checksum"] != checksum_of(file)) {
     throw InputError("{} is damaged: its checksum does not match; delete it to run from the start",
                      name);
   }
   Checkpoint checkpoint{.model = model_from_tensors(file, name),
                         .record = parse_record(file.texts["record"], name),
                         .config = file.texts["config"]};
-  std::ranges::copy(file.texts["tally"], reinterpret_cast<char*>(&checkpoint.tally));
+  std::vector<EpochRecord>& rows = checkpoint.record.epochs;
+  if (rows.size() < 2) throw InputError("{} lacks its epochs", name);
+  checkpoint.tally = {rows.back().train_loss, static_cast<Index>(rows.back().train_accuracy),
+                      rows.back().seconds, rows.back().extra};
+  rows.pop_back();
   for (const auto& [key, tensor] : file.tensors) {
     if (!key.starts_with(state_prefix)) continue;
     Parameters values(checkpoint.model.architecture);

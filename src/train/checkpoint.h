@@ -14,6 +14,7 @@ struct EpochTally {
   double loss = 0;
   Index correct = 0;
   double seconds = 0;
+  std::map<std::string, double> statistics;
 };
 
 /// A run between two steps. Its file is a model file with more in it.

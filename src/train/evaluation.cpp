@@ -48,7 +48,11 @@ double sample_loss(std::span<const float> scores, int label, const Recipe& recip
   const Index classes = std::ssize(scores);
   double sum = 0;
   if (recipe.loss == Loss::mse) {
-    for (Index i = 0; i < classes; ++i) sum += std::pow(scores[i] - (i == label ? 1.0 : 0.0), 2);
+    for (Index i = 0; i < classes; ++i) {
+      const double target =
+          std::lerp(i == label ? 1.0 : 0.0, 1.0 / classes, recipe.label_smoothing);
+      sum += std::pow(scores[i] - target, 2);
+    }
     return sum / static_cast<double>(classes);
   }
   const LogSoftmax logs(scores);

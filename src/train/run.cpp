@@ -8,6 +8,7 @@
 #include "convnet/core/stopwatch.h"
 #include "convnet/model/build.h"
 #include "convnet/model/model_file.h"
+#include "convnet/train/layer_statistics.h"
 #include "convnet/train/learner.h"
 #include "convnet/train/scorer.h"
 #include "train/outcome.h"
@@ -115,6 +116,26 @@ class TrainingLoop {
     add_row(std::move(row));
   }
 
+  bool measures(int epoch) const {
+    return options_.layer_statistics && measures_layers(epoch, recipe_.epochs, data_.train.size());
+  }
+
+  /// The run's first step stands for epoch 0 in the layer statistics, and each middle one for its
+  /// epoch.
+  BatchResult take_step(int epoch, std::span<const SampleId> batch) {
+    const Index step = record().steps++;
+    const bool first = step == 0 && measures(0);
+    const bool middle = step % steps_per_epoch_ == (steps_per_epoch_ - 1) / 2 && measures(epoch);
+    if (!first && !middle) return learner_.step(step, batch);
+    const Parameters before = now_.model.parameters;
+    const BatchResult result = learner_.step(step, batch);
+    const LayerStatistics statistics = step_statistics(now_.model.architecture, before,
+                                                       now_.model.parameters, learner_.gradient());
+    if (first) record().epochs.front().extra.insert(statistics.begin(), statistics.end());
+    if (middle) now_.tally.statistics = statistics;
+    return result;
+  }
+
   /// From wherever the epoch stands, to its end or a stop.
   void take_steps(int epoch) {
     const Stopwatch clock;
@@ -122,15 +143,14 @@ class TrainingLoop {
     if (recipe_.shuffle)
       Random(recipe_.order_seed, Purpose::order, epoch).shuffle(std::span(order));
     const Index size = std::ssize(order);
-    Index& step = record().steps;
-    Index first = step % steps_per_epoch_ * recipe_.batch_size;
+    Index first = record().steps % steps_per_epoch_ * recipe_.batch_size;
     for (Index reported = first; first < size && running();) {
       if (options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed)) {
         record().status = RunStatus::stopped;
         break;
       }
       const Index count = std::min<Index>(recipe_.batch_size, size - first);
-      const BatchResult result = learner_.step(step++, std::span(order).subspan(first, count));
+      const BatchResult result = take_step(epoch, std::span(order).subspan(first, count));
       stays_finite(std::isfinite(result.loss));
       now_.tally.loss += result.loss;
       now_.tally.correct += result.correct;
@@ -155,14 +175,18 @@ class TrainingLoop {
                     .train_loss = tally.loss / samples,
                     .train_accuracy = static_cast<double>(tally.correct) / samples,
                     .learning_rate = learner_.learning_rate(record().steps - 1),
-                    .seconds = tally.seconds};
-    if (!data_.validation.empty()) scorer_.load(learner_.result());
+                    .seconds = tally.seconds,
+                    .extra = tally.statistics};
+    if (!data_.validation.empty() || measures(epoch)) scorer_.load(learner_.result());
     validate(data_.validation, row);
     if (running()) add_row(std::move(row));
   }
 
   /// While the run goes on, `model_epoch` is the best epoch so far.
   void add_row(EpochRecord row) {
+    if (measures(row.epoch)) {
+      row.extra.merge(activation_statistics(scorer_, now_.model.architecture, data_.train));
+    }
     if (options_.on_epoch) options_.on_epoch(row, now_.model);
     const Stopping& stopping = config_.stopping;
     int& best = record().model_epoch;

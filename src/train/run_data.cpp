@@ -98,6 +98,7 @@ DataRequest data_request(const DataConfig& config) {
           .validation = config.validation_path,
           .test = config.test_path,
           .subset = config.subset,
+          .labels = config.labels_path,
           .label_column = config.label_column,
           .size = config.size,
           .channels = config.channels,

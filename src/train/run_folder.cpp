@@ -18,8 +18,8 @@ constexpr double relaxed_checkpoint_gap = 10;
 /// The config with paths that mean the same from any folder, and with the data that was found.
 Config with_pinned_paths(Config config, const RunData& data) {
   if (!data.source->path.empty()) config.data.path = data.source->path;
-  for (std::string* path :
-       {&config.data.validation_path, &config.data.test_path, &config.init_from}) {
+  for (std::string* path : {&config.data.validation_path, &config.data.test_path,
+                            &config.data.labels_path, &config.init_from}) {
     std::error_code ignored;
     if (std::filesystem::exists(*path, ignored)) *path = std::filesystem::canonical(*path);
   }
@@ -76,6 +76,7 @@ void RunFolder::check_unchanged(const Config& before, const RunRecord* record) c
   Config now = config_;
   now.data.path = before.data.path;
   now.data.validation_path = before.data.validation_path;
+  now.data.labels_path = before.data.labels_path;
   now.data.test_path = before.data.test_path;
   if (const auto changes = differences(before, now); !changes.empty()) {
     throw InputError(

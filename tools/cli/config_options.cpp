@@ -33,9 +33,16 @@ ConfigText ConfigOptions::load() const {
   return text;
 }
 
+std::vector<Entry> ConfigOptions::entries() const {
+  std::vector<Entry> entries;
+  entries.reserve(assignments_.size() + 1);
+  for (const std::string& text : assignments_) entries.push_back(parse_assignment(text, "--set"));
+  if (!data_.empty()) entries.push_back({"data.path", quote_value(data_), "--data"});
+  return entries;
+}
+
 void ConfigOptions::override(ConfigText& text) const {
-  for (const std::string& assignment : assignments_) text.set(assignment);
-  if (!data_.empty()) text.set({"data.path", quote_value(data_), "--data"});
+  for (const Entry& entry : entries()) text.set(entry);
 }
 
 }  // namespace convnet::cli

@@ -18,7 +18,9 @@ class ConfigOptions {
   const std::string& arch() const { return arch_; }
   /// The config that --arch names, with the overrides. Refuses if --arch was not given.
   ConfigText load() const;
-  /// Applies --set, then --data.
+  /// What --set gave, then --data as data.path.
+  std::vector<Entry> entries() const;
+  /// Applies those.
   void override(ConfigText& text) const;
 
  private:

@@ -21,9 +21,10 @@ enum class Monitor { accuracy, loss };
 struct DataConfig {
   /// A folder, a file or a name. Empty is full MNIST if present, else the bundled sample.
   std::string path;
-  /// These four and `transpose` are DataRequest's; empty leaves the choice to the loader.
+  /// These five and `transpose` are DataRequest's; empty leaves the choice to the loader.
   std::string validation_path;
   std::string test_path;
+  std::string labels_path;
   std::string subset;
   std::string label_column;
   std::optional<bool> transpose;

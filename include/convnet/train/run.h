@@ -36,6 +36,8 @@ struct RunOptions {
   /// False suits runs that are cheap to repeat, such as a sweep's: checkpoints are written only
   /// every few seconds and when stopped, and nothing waits for the disk.
   bool checkpoint_every_epoch = true;
+  /// Whether rows get the columns of layer_statistics.h.
+  bool layer_statistics = true;
   /// Time that counts towards the record's `seconds`, such as that of loading the data.
   double seconds_before = 0;
   /// Once it is set, the run ends after the current step as `stopped`, with a checkpoint.

@@ -1,0 +1,45 @@
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "convnet/core/error.h"
+#include "convnet/io/file.h"
+#include "convnet/model/model_file.h"
+#include "convnet/model/onnx.h"
+
+int main(int argc, char** argv) {
+  using namespace convnet;
+  using namespace convnet::cli;
+  Command command(
+      {.name = "convnet-export",
+       .usage = {"MODEL --onnx FILE"},
+       .summary =
+           "Writes a model as ONNX, with its normalisation and class names. The input, `pixels`, "
+           "is\n"
+           "float32 N x C x H x W from 0 to 255; the output, `scores`, is N x classes x 1 x 1, or "
+           "a\n"
+           "map for each class if the picture is larger. MODEL is a model file or a run folder.",
+       .examples = {"convnet-export runs/fcn-001 --onnx digits.onnx"}});
+  std::vector<std::string> models;
+  std::string onnx;
+  command.operands(models);
+  command.options()("onnx", po::value(&onnx)->value_name("FILE")->required(), "the file to write");
+
+  return command.run(argc, argv, [&] {
+    if (models.size() != 1) throw po::error("give one MODEL");
+    const std::filesystem::path file = onnx;
+    std::error_code ignored;
+    if (file.extension() == ".safetensors" || equivalent(file, models.front(), ignored)) {
+      throw InputError("{} could replace a model; give the ONNX file a name of its own", onnx);
+    }
+    const Model model = load_model(models.front());
+    const std::string bytes = to_onnx(model);
+    make_folder(file.parent_path());
+    write_file(file, bytes);
+    fmt::print(stderr, "Wrote {} ({}): {} classes, trained on pictures of {}\n", onnx,
+               format_bytes(static_cast<double>(bytes.size())), model.classes.size(),
+               to_string(model.architecture.input()));
+    return done;
+  });
+}

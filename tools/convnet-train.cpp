@@ -1,0 +1,208 @@
+#include <cstdio>
+#include <filesystem>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/config_options.h"
+#include "cli/data_notes.h"
+#include "cli/progress.h"
+#include "cli/run_text.h"
+#include "cli/stop_signals.h"
+#include "convnet/core/stopwatch.h"
+#include "convnet/engine/processor.h"
+#include "convnet/io/file.h"
+#include "convnet/io/json.h"
+#include "convnet/io/shell.h"
+#include "convnet/model/build.h"
+#include "convnet/model/model_file.h"
+#include "convnet/train/run.h"
+
+namespace {
+
+using namespace convnet;
+using namespace convnet::cli;
+namespace fs = std::filesystem;
+
+struct Arguments {
+  ConfigOptions config;
+  std::string out;
+  std::string resume;
+  bool dry_run = false;
+  bool json = false;
+  int threads = 0;
+  /// Options that stand for a setting.
+  std::vector<Entry> shorthands;
+};
+
+void declare_options(Command& command, Arguments& arguments) {
+  const auto shorthand = [&](const char* option, const char* value, const char* key,
+                             const char* help) {
+    const auto note = [&arguments, option, key](const std::string& text) {
+      if (text.empty()) throw po::error(fmt::format("--{} is empty", option));
+      arguments.shorthands.push_back({key, quote_value(text), fmt::format("--{}", option)});
+    };
+    command.options()(option, po::value<std::string>()->value_name(value)->notifier(note), help);
+  };
+  arguments.config.arch_option(command).data_option(command);
+  command.options()("out", po::value(&arguments.out)->value_name("DIR"),
+                    "the run folder (default: a new one under runs/)");
+  shorthand("seed", "N", "train.seed", "the seed of weights, order and augmentation");
+  shorthand("epochs", "N", "train.epochs", "passes over the data; 0 saves the initial model");
+  arguments.config.set_option(command);
+  shorthand("init-from", "MODEL", "train.init_from", "start from a model file's or run's weights");
+  command.options()("resume", po::value(&arguments.resume)->value_name("DIR"),
+                    "continue a run, to the very result that it would have had")(
+      "dry-run", po::bool_switch(&arguments.dry_run),
+      "describe the data and the layers; train and write nothing");
+  command.threads_option(arguments.threads);
+  command.json_option(arguments.json);
+}
+
+Config read_config(const Command& command, const Arguments& arguments) {
+  if (command.given("resume")) {
+    if (command.given("out")) throw po::error("--resume names the run folder, so leave out --out");
+    if (arguments.resume.empty() || !holds_run(arguments.resume)) {
+      throw InputError("'{}' holds no run to resume; start one with --arch and --out",
+                       arguments.resume);
+    }
+  }
+  const bool from_folder = command.given("resume") && !command.given("arch");
+  ConfigText text = from_folder ? ConfigText::load(arguments.resume) : arguments.config.load();
+  if (from_folder) arguments.config.override(text);
+  for (const Entry& entry : arguments.shorthands) text.set(entry);
+  return text.resolve();
+}
+
+/// runs/NAME-001, or the next number. Making the folder claims it against other processes; if the
+/// run is then refused, it goes again.
+class NewRunFolder {
+ public:
+  explicit NewRunFolder(const fs::path& arch) {
+    make_folder("runs");
+    for (int number = 1; path_.empty() || exists(path_) || !create_directory(path_); ++number) {
+      path_ = fmt::format("runs/{}-{:03}", arch.has_stem() ? arch.stem().string() : "run", number);
+    }
+  }
+  ~NewRunFolder() {
+    std::error_code not_empty;
+    remove(path_, not_empty);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+void print_dry_run(const Config& config, const RunData& data, Team& team, bool as_json) {
+  fmt::print(as_json ? stderr : stdout, "{}\n", describe(*data.source, team));
+  check_run(config, data);
+  const Architecture architecture = build_architecture(config, data.shape(), data.classes());
+  fmt::print(as_json ? stderr : stdout, "{}", layer_table(architecture));
+  if (!as_json) return;
+  nlohmann::ordered_json json{{"status", "dry_run"},
+                              {"parameters", parameter_count(architecture)},
+                              {"multiply_adds", multiply_adds(architecture)},
+                              {"data", describe_data(data)}};
+  for (const Layer& layer : architecture.layers()) {
+    json["layers"].push_back({{"output", to_string(layer.output)},
+                              {"parameters", parameter_count(layer)},
+                              {"multiply_adds", layer.multiply_adds()}});
+  }
+  fmt::print("{}\n", json_text(json));
+}
+
+void print_plan(const Config& config, const RunData& data, const Team& team,
+                const Arguments& arguments) {
+  check_run(config, data);
+  fmt::print(stderr, "\n{}\n{}",
+             layer_table(build_architecture(config, data.shape(), data.classes())),
+             recipe_line(config, team));
+  if (arguments.resume.empty()) {
+    if (!config.init_from.empty() && load_model(config.init_from).classes != data.source->classes) {
+      fmt::print(stderr, "Note: {} has other classes, so the last layer starts afresh\n",
+                 config.init_from);
+    }
+  } else if (const auto before = read_record(arguments.resume); before && before->finished()) {
+    fmt::print(stderr, "Note: this run has already ended\n");
+  } else if (before && before->instruction_set != instruction_set()) {
+    fmt::print(stderr,
+               "Note: this run began on {}, so its last bits may differ from an unbroken run's\n",
+               before->instruction_set);
+  }
+}
+
+Run watch_run(const Config& config, const RunData& data, Team& team, RunOptions options) {
+  Progress progress("training", "images");
+  options.stop = &catch_stop_signals();
+  options.on_progress = [&](const RunProgress& now) { progress.update(now.done, now.total); };
+  options.on_epoch = [&](EpochRecord& row, const Model& /*model*/) {
+    progress.clear();
+    fmt::print(stderr, "{}", epoch_line(row, config.recipe.epochs));
+  };
+  try {
+    return train(config, data, team, options);
+  } catch (const std::system_error& error) {
+    if (!holds_run(options.folder)) throw;
+    throw std::runtime_error(fmt::format("{}. Once that is mended:\n  convnet-train --resume {}",
+                                         error.what(), shell_word(options.folder.string())));
+  }
+}
+
+int run_command(const Command& command, const Arguments& arguments) {
+  const Stopwatch clock;
+  const Config config = read_config(command, arguments);
+  Team team(arguments.threads);
+  const RunData data = [&] {
+    Progress progress("loading", "pictures");
+    return load_run_data(config.data, team,
+                         [&](Index done, Index total) { progress.update(done, total); });
+  }();
+  print_data_summary(data);
+  if (arguments.dry_run) {
+    print_dry_run(config, data, team, arguments.json);
+    return done;
+  }
+  print_plan(config, data, team, arguments);
+
+  const bool resume = !arguments.resume.empty();
+  std::optional<NewRunFolder> made;
+  fs::path folder = resume ? arguments.resume : arguments.out;
+  if (folder.empty()) folder = made.emplace(arguments.config.arch()).path();
+  const Run run = watch_run(
+      config, data, team, {.folder = folder, .resume = resume, .seconds_before = clock.seconds()});
+
+  if (arguments.json) {
+    nlohmann::ordered_json json = run.record;
+    json["folder"] = folder.string();
+    fmt::print("{}\n", json_text(json));
+  } else {
+    fmt::print(stderr, "\n");
+    fmt::print("{}", result_text(run, folder));
+  }
+  std::fflush(stdout);
+  fmt::print(stderr, "{}", advice_text(run.record, folder));
+  if (run.record.status == RunStatus::stopped) return stopped_status();
+  return run.record.status == RunStatus::diverged ? diverged : done;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Command command(
+      {.name = "convnet-train",
+       .usage = {"--arch CFG [OPTIONS]", "--resume DIR"},
+       .summary = "Trains one network, scores it on the test part and keeps the run in a folder. "
+                  "The same\n"
+                  "config, data and seed give the same model file at any number of threads.",
+       .examples = {
+           "convnet-train --arch fcn",
+           "convnet-train --arch fcn --data fashion-mnist --set net.activation=relu --seed 2",
+           "convnet-train --arch my.cfg --data photos/ --dry-run",
+           "convnet-train --resume runs/fcn-001"}});
+  Arguments arguments;
+  declare_options(command, arguments);
+  return command.run(argc, argv, [&] { return run_command(command, arguments); });
+}
