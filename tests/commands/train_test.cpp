@@ -1,0 +1,173 @@
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "convnet/core/random.h"
+#include "convnet/io/image.h"
+#include "convnet/train/record.h"
+#include "support/process.h"
+
+namespace convnet {
+namespace {
+
+using testing::contents_of;
+using ::testing::HasSubstr;
+using testing::Outcome;
+
+class TrainCommand : public ::testing::Test {
+ protected:
+  using Words = std::vector<std::string>;
+
+  /// A small run on the bundled sample.
+  static Words small_run(const Words& more) {
+    Words words{"convnet-train", "--arch", "mlp32_small", "--data", "mnist-sample"};
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+  Outcome run(const Words& words) const { return testing::run(words, folder.path()); }
+  nlohmann::json json_of(Words words) const {
+    words.emplace_back("--json");
+    const Outcome outcome = run(words);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return nlohmann::json::parse(outcome.out);
+  }
+  std::string model_in(const std::string& name) const {
+    const std::string bytes = contents_of(folder / name / "model.safetensors");
+    EXPECT_FALSE(bytes.empty()) << name;
+    return bytes;
+  }
+  static void await_training(const testing::Process& process) {
+    for (int waits = 0; waits < 60'000; ++waits) {
+      if (process.peek().err.find("\nepoch ") != std::string::npos) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    FAIL() << process.peek().err;
+  }
+
+  testing::TempFolder folder;
+};
+
+TEST_F(TrainCommand, LeavesAFolderThatRepeatsTheRunAndThatEvalAgreesWith) {
+  const auto result = json_of(small_run({"--threads", "1", "--seed", "3"}));
+  EXPECT_EQ(result["status"], "done");
+  EXPECT_EQ(result["folder"], "runs/mlp32_small-001");
+  EXPECT_EQ(result["data"]["train"], 1000);
+  EXPECT_EQ(result["data"]["classes"], 10);
+  EXPECT_GT(result["test_accuracy"], 0.8);
+
+  const std::string first = result["folder"];
+  json_of({"convnet-train", "--arch", first + "/config.cfg", "--out", "again", "--threads", "5"});
+  EXPECT_TRUE(model_in("again") == model_in(first));
+  EXPECT_EQ(json_of({"convnet-eval", first})["accuracy"], result["test_accuracy"]);
+  EXPECT_EQ(json_of({"convnet-eval", first, "--split", "validation"})["accuracy"],
+            result["validation_accuracy"]);
+
+  const Outcome over = run(small_run({"--out", first}));
+  EXPECT_EQ(over.status, 2);
+  EXPECT_THAT(over.err, HasSubstr("already holds a run"));
+}
+
+TEST_F(TrainCommand, EvalScoresEnsemblesAndListsMistakes) {
+  json_of(small_run({"--out", "a", "--epochs", "2"}));
+  json_of(small_run({"--out", "b", "--epochs", "2", "--seed", "2"}));
+  const auto both = json_of({"convnet-eval", "a", "b/model.safetensors", "--data", "mnist-sample",
+                             "--mistakes", "wrong.csv"});
+  EXPECT_EQ(both["total"], 1000);
+  EXPECT_EQ(both["models"].size(), 2);
+  EXPECT_EQ(both["per_class"][7]["name"], "7");
+  EXPECT_EQ(std::ranges::count(contents_of(folder / "wrong.csv"), '\n'),
+            1001 - both["correct"].get<int>());
+  EXPECT_THAT(run({"convnet-eval", "a"}).out, HasSubstr("rows actual, columns predicted"));
+  EXPECT_THAT(run({"convnet-eval", "a", "--split", "tset"}).err, HasSubstr("'test'?"));
+}
+
+TEST_F(TrainCommand, ExportWritesOnnxAndSparesTheModel) {
+  json_of(small_run({"--out", "a", "--epochs", "0", "--set", "net.batch_norm=true"}));
+  EXPECT_EQ(run({"convnet-export", "a", "--onnx", "a.onnx"}).status, 0);
+  const std::string onnx = contents_of(folder / "a.onnx");
+  EXPECT_THAT(onnx.size(), ::testing::Gt(784 * 32 * sizeof(float)));
+  for (const char* word : {"pixels", "scores", "Conv", "conv1.bias", R"(["0","1",)"}) {
+    EXPECT_NE(onnx.find(word), std::string::npos) << word;
+  }
+  EXPECT_EQ(run({"convnet-export", "a", "--onnx", "a/model.safetensors"}).status, 2);
+}
+
+TEST_F(TrainCommand, ADryRunDescribesAndWritesNothing) {
+  const Outcome outcome =
+      run({"convnet-train", "--arch", "fcn", "--data", "mnist-sample", "--dry-run"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("71,502"));
+  EXPECT_THAT(outcome.err, ::testing::StartsWith("mnist-sample: 3,600 training"));
+  EXPECT_TRUE(is_empty(folder.path()));
+}
+
+TEST_F(TrainCommand, BadInputIsStatusTwoAndDivergenceThree) {
+  for (const Words& fault : {Words{"--set", "train.epocs=1"}, Words{"--epochs", "-1"},
+                             Words{"--init-from", "nowhere"}, Words{"--resume", "nowhere"}}) {
+    EXPECT_EQ(run(small_run(fault)).status, 2) << fault[1];
+  }
+  EXPECT_FALSE(exists(folder / "runs/mlp32_small-001"));
+  const Outcome outcome = run(small_run({"--set", "train.learning_rate=1e30"}));
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("convnet-doctor --arch runs/mlp32_small-001/config.cfg"));
+}
+
+TEST_F(TrainCommand, ASignalStopsItWithACheckpoint) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    const std::string out = std::to_string(number);
+    testing::Process process(small_run({"--out", out, "--epochs", "1000000"}), folder.path());
+    await_training(process);
+    process.signal(number);
+    EXPECT_EQ(process.wait().status, 128 + number);
+    EXPECT_TRUE(exists(folder / out / checkpoint_file_name));
+    EXPECT_THAT(run({"convnet-train", "--resume", out, "--seed", "4"}).err,
+                HasSubstr("train.seed was 1 and is now 4"));
+  }
+}
+
+TEST_F(TrainCommand, KillsAndAFullDiskChangeNothingInTheEnd) {
+  const auto long_run = [](const char* out) {
+    return small_run({"--out", out, "--epochs", "40", "--set", "augment.rotate=9"});
+  };
+  json_of(long_run("whole"));
+  Random random(1, Purpose::synthetic);
+  for (int kill = 0; kill < 4; ++kill) {
+    testing::Process process(
+        kill == 0 ? long_run("broken") : Words{"convnet-train", "--resume", "broken"},
+        folder.path());
+    if (read_record(folder / "broken").value_or(RunRecord{}).finished()) break;
+    while (!holds_run(folder / "broken")) await_training(process);
+    std::this_thread::sleep_for(std::chrono::milliseconds(random.below(120)));
+  }
+  json_of({"convnet-train", "--resume", "broken"});
+  EXPECT_TRUE(model_in("broken") == model_in("whole"));
+
+  // A limit on the size of files fails writes as a full disk does.
+  Words limited = long_run("full");
+  limited[0] = testing::command_folder() / limited[0];
+  limited.insert(limited.begin(), {"sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"});
+  const Outcome full = run(limited);
+  EXPECT_EQ(full.status, 1);
+  EXPECT_THAT(full.err, HasSubstr("--resume full"));
+  json_of({"convnet-train", "--resume", "full"});
+  EXPECT_TRUE(model_in("full") == model_in("whole"));
+}
+
+TEST_F(TrainCommand, TellsTwoColourPicturesApart) {
+  constexpr Shape shape{3, 28, 28};
+  for (const int channel : {0, 2}) {
+    std::vector<std::uint8_t> pixels(shape.size());
+    for (Index i = channel; i < shape.size(); i += 3) pixels[i] = 200;
+    folder.write(channel == 0 ? "two/red/a.png" : "two/blue/a.png", encode_png(shape, pixels));
+  }
+  const Outcome outcome = run({"convnet-train", "--arch", "fcn", "--data", "two", "--out", "run"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("nothing was held out"));
+  EXPECT_EQ(json_of({"convnet-eval", "run", "--data", "two"})["correct"], 2);
+}
+
+}  // namespace
+}  // namespace convnet
