@@ -140,10 +140,11 @@ std::vector<Location> companions_of(const fs::path& file) {
 
 }  // namespace
 
-Survey survey(const fs::path& path, Team& team) {
-  const bool folder = fs::is_directory(path);
+Survey survey(const fs::path& given, Team& team) {
+  const bool folder = fs::is_directory(given);
+  const fs::path path = folder || given.has_parent_path() ? given : "." / given;
   Survey found{folder ? path : path.parent_path()};
-  if (found.root == "/") found.root.clear();
+  while (found.root.ends_with('/')) found.root.pop_back();
   std::vector<Location> locations = folder ? list_folder(path) : std::vector<Location>{{path}};
   if (folder) drop_run_folders(locations, found.root);
   sort_out(std::move(locations), path, found, team);

@@ -23,4 +23,14 @@ Image conform(const Image& picture, Shape shape);
 /// in that form is left alone, and for a model of photographs it is only conformed.
 Image fit_picture(const Image& picture, Shape shape, const Framing& framing);
 
+struct Scene {
+  Image picture;
+  /// Its size over that of the picture it was made from.
+  double scale = 1;
+};
+
+/// A picture that holds several figures, given the training pictures' levels and scaled so that
+/// each figure has about their size. For a model of photographs it only gets the model's channels.
+Scene fit_scene(const Image& picture, Shape shape, const Framing& framing);
+
 }  // namespace convnet

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "data/plane.h"
+
+namespace convnet {
+
+/// Paints over thin straight lines that run from one side of the picture to the other, as on ruled
+/// or squared paper, and keeps the strokes that cross them. Returns whether it found any.
+bool erase_ruling(Plane& grey);
+
+}  // namespace convnet
