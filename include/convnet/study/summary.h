@@ -111,6 +111,7 @@ enum class Verdict { better, worse, equivalent, inconclusive };
 enum class PairedTest { t, sign };
 
 std::string_view to_string(Verdict verdict);
+std::string_view to_string(PairedTest test);
 
 /// Two arms, paired by seed.
 struct Comparison {
@@ -137,6 +138,8 @@ struct Comparison {
 struct Axis {
   std::string key;
   std::vector<std::string> values;
+  /// Where it was typed, for messages. It is not saved.
+  std::string place;
 };
 
 struct Summary {

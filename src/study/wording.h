@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "convnet/study/summary.h"
+
+// A sweep's findings in plain words.
+namespace convnet {
+
+/// "1 seed", "2 seeds".
+std::string count_of(Index count, std::string_view noun);
+
+std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, const ArmSummary& b,
+                          double margin);
+std::string method_of(const Summary& summary);
+std::vector<std::string> notes_on(const Summary& summary);
+
+}  // namespace convnet

@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/config_options.h"
+#include "cli/data_notes.h"
+#include "cli/progress.h"
+#include "cli/stop_signals.h"
+#include "convnet/io/json.h"
+#include "convnet/model/values.h"
+#include "convnet/study/slurm.h"
+#include "convnet/study/sweep.h"
+
+namespace {
+
+using namespace convnet;
+using namespace convnet::cli;
+namespace fs = std::filesystem;
+
+struct Arguments {
+  /// The plan, then sbatch's options.
+  std::vector<std::string> operands;
+  ConfigOptions config;
+  std::string out;
+  std::string shard = "1/1";
+  /// Empty is all of them.
+  std::string stage;
+  bool slurm = false;
+  Index tasks = SlurmRequest().tasks;
+  bool dry_run = false;
+  bool json = false;
+  int threads = 0;
+};
+
+void declare_options(Command& command, Arguments& arguments) {
+  command.operands(arguments.operands);
+  arguments.config.data_option(command);
+  command.options()("out", po::value(&arguments.out)->value_name("DIR"),
+                    "the sweep folder (default: runs/ and the plan's name)");
+  arguments.config.set_option(command);
+  command.options()("dry-run", po::bool_switch(&arguments.dry_run),
+                    "check every arm, count the runs and estimate the time; write nothing")(
+      "shard", po::value(&arguments.shard)->value_name("I/N"),
+      "do the I-th of N shares of the runs; shards share the sweep folder")(
+      "slurm", po::bool_switch(&arguments.slurm),
+      "submit the sweep as job arrays; what follows -- goes to sbatch")(
+      "tasks", po::value(&arguments.tasks)->value_name("N"),
+      "the most tasks in a Slurm array (default: 32)")(
+      "stage", po::value(&arguments.stage)->value_name("STAGE"),
+      "tune or confirm: run up to that stage and write no summary; summary: only write it, from "
+      "the runs so far");
+  command.threads_option(arguments.threads);
+  command.json_option(arguments.json);
+}
+
+void check_arguments(const Command& command, Arguments& arguments) {
+  if (arguments.operands.empty()) throw po::error("name a plan, such as tanh_vs_relu");
+  if (arguments.operands.size() > 1 &&
+      !(arguments.slurm && arguments.operands[1].starts_with('-'))) {
+    throw po::error(fmt::format("unexpected argument '{}'", arguments.operands[1]));
+  }
+  if (command.given("out") && arguments.out.empty()) throw po::error("--out is empty");
+  if (arguments.slurm && (command.given("shard") || command.given("stage"))) {
+    throw po::error("--slurm sets --shard and --stage for its jobs, so leave them out");
+  }
+  if (command.given("tasks") && (!arguments.slurm || arguments.tasks < 1)) {
+    throw po::error("--tasks goes with --slurm, and takes a number from 1 up");
+  }
+  if (command.given("stage")) {
+    constexpr auto stages = std::to_array<std::string_view>({"tune", "confirm", "summary"});
+    arguments.stage = stages.at(parse_choice({"STAGE", arguments.stage, "--stage"}, stages));
+  }
+}
+
+void print_dry_run(Sweep& sweep, const Workload& work, const Team& team, bool as_json) {
+  const Plan& plan = sweep.plan();
+  const double seconds = sweep.estimate_seconds();
+  std::vector<std::string> arms;
+  for (const Arm& arm : plan.arms) arms.push_back(arm.name);
+  if (as_json) {
+    fmt::print("{}\n", json_text({{"status", "dry_run"},
+                                  {"arms", arms},
+                                  {"runs", work.tune + work.confirm},
+                                  {"tune_runs", work.tune},
+                                  {"confirm_runs", work.confirm},
+                                  {"runs_left", work.tune_left + work.confirm_left},
+                                  {"estimated_seconds", seconds},
+                                  {"threads", team.size()}}));
+    return;
+  }
+  fmt::print("{}\n", workload_line(plan, work));
+  for (const std::string& arm : arms) fmt::print("  {}\n", arm);
+  fmt::print(
+      "Estimated time: {}, with {} at once{}\n", format_duration(seconds), team.size(),
+      work.tune_left > 0 && plan.extensions > 0 ? "; more if the tuning grid has to grow" : "");
+}
+
+void submit(Sweep& sweep, const Workload& work, const fs::path& folder,
+            const Arguments& arguments) {
+  SlurmRequest request{
+      .name = sweep.plan().name,
+      .folder = folder,
+      .command = {fs::read_symlink("/proc/self/exe"), "--out=" + folder.string()},
+      .workload = work,
+      .tasks = arguments.tasks,
+      .sbatch_options = {arguments.operands.begin() + 1, arguments.operands.end()}};
+  for (const Entry& entry : arguments.config.entries()) {
+    request.command.push_back(entry.place == "--data"
+                                  ? "--data=" + entry.text()
+                                  : fmt::format("--set={}={}", entry.key, entry.value));
+  }
+  const std::string& plan = arguments.operands[0];
+  request.command.push_back(plan.starts_with('-') ? "./" + plan : plan);
+  sweep.claim_folder();
+
+  nlohmann::ordered_json json{{"status", "submitted"}, {"folder", folder.string()}};
+  for (const SlurmJob& job : submit_to_slurm(request)) {
+    json["jobs"].push_back({{"stage", job.stage}, {"id", job.id}, {"tasks", job.tasks}});
+    if (arguments.json) continue;
+    fmt::print("Submitted job {}: {}{}\n", job.id, job.stage,
+               job.tasks > 1 ? fmt::format(", {} tasks", job.tasks) : "");
+  }
+  if (arguments.json) fmt::print("{}\n", json_text(json));
+  std::fflush(stdout);
+  fmt::print(
+      stderr,
+      "Results will be in {}, and logs in its slurm/. If a job is lost, give this command again.\n",
+      folder.string());
+}
+
+void watch_sweep(Sweep& sweep, SweepOptions options) {
+  Progress progress("starting", "images");
+  options.on_progress = [&](const SweepProgress& now) {
+    progress.relabel(fmt::format("{} {}/{}", to_string(now.stage), now.runs_done, now.runs));
+    progress.update(now.images_done, now.images);
+  };
+  options.on_note = [&](const std::string& note) {
+    progress.clear();
+    fmt::print(stderr, "Note: {}\n", note);
+  };
+  sweep.run(options);
+}
+
+int run_command(const Command& command, Arguments& arguments) {
+  check_arguments(command, arguments);
+  const Shard shard = parse_shard(arguments.shard);
+  Plan plan = read_plan(arguments.operands[0], arguments.config.entries());
+  const fs::path folder =
+      arguments.out.empty() ? fs::path("runs") / plan.name : fs::path(arguments.out);
+  Team team(arguments.threads);
+  Progress loading("loading", "pictures");
+  Sweep sweep(std::move(plan), folder, team,
+              [&](Index done, Index total) { loading.update(done, total); });
+  loading.clear();
+  for (const RunData* data : sweep.data()) print_data_summary(*data);
+
+  const Workload work = sweep.workload();
+  if (arguments.dry_run) {
+    print_dry_run(sweep, work, team, arguments.json);
+    return done;
+  }
+  fmt::print(stderr, "{}\n", workload_line(sweep.plan(), work));
+  if (arguments.slurm) {
+    submit(sweep, work, folder, arguments);
+    return done;
+  }
+
+  const std::atomic<bool>& stop = catch_stop_signals();
+  if (arguments.stage != "summary") {
+    watch_sweep(sweep, {.shard = shard,
+                        .last_stage = arguments.stage == "tune" ? Stage::tune : Stage::confirm,
+                        .publish_meanwhile = arguments.stage.empty(),
+                        .stop = &stop});
+  }
+  if (arguments.stage.empty() || arguments.stage == "summary") {
+    const Summary summary = sweep.publish();
+    fmt::print(stderr, "\n");
+    fmt::print("{}", arguments.json ? to_json_text(summary) : to_text(summary));
+    std::fflush(stdout);
+    fmt::print(stderr, "\nResults are in {}\n", folder.string());
+  } else if (arguments.json) {
+    fmt::print("{}\n",
+               json_text({{"status", stop ? "stopped" : "done"}, {"stage", arguments.stage}}));
+  }
+  if (!stop) return done;
+  fmt::print(stderr, "Stopped. The same command carries on from here.\n");
+  return stopped_status();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Command command(
+      {.name = "convnet-sweep",
+       .usage = {"PLAN [OPTIONS]", "PLAN --slurm [OPTIONS] [-- SBATCH_OPTIONS]"},
+       .summary = "Trains every arm of a plan with many seeds, and says which differences are more "
+                  "than seed\n"
+                  "noise. The same command again resumes; more seeds extend the sweep. --set also "
+                  "reaches the\n"
+                  "plan's own keys: sweep.seeds, vary.net.activation, tune.seeds.",
+       .examples = {"convnet-sweep tanh_vs_relu --dry-run",
+                    "convnet-sweep tanh_vs_relu --data fashion-mnist --out runs/fashion",
+                    "convnet-sweep my.sweep --set sweep.seeds=40",
+                    "convnet-sweep my.sweep --set sweep.score=validation",
+                    "parallel convnet-sweep my.sweep --threads 1 --shard {}/8 ::: $(seq 8)",
+                    "convnet-sweep my.sweep --slurm -- --partition=short --time=30"}});
+  Arguments arguments;
+  declare_options(command, arguments);
+  return command.run(argc, argv, [&] { return run_command(command, arguments); });
+}
