@@ -55,6 +55,7 @@ foreach(module IN LISTS modules)
 endforeach()
 
 add_subdirectory(tools)
+include(tools/cmake/install.cmake)
 if(CONVNET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -28,4 +28,8 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
 
 std::string with_commas(Index number) { return fmt::to_string(fmt::group_digits(number)); }
 
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
 }  // namespace convnet

@@ -10,13 +10,6 @@
 #include "convnet/model/table.h"
 
 namespace convnet::cli {
-namespace {
-
-std::string counted(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
-}  // namespace
 
 std::string recipe_line(const Config& config, const Team& team) {
   const Recipe& recipe = config.recipe;

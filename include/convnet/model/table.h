@@ -15,5 +15,7 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
 
 /// "71,502".
 std::string with_commas(Index number);
+/// "1 epoch", "2,000 runs".
+std::string counted(Index count, std::string_view noun);
 
 }  // namespace convnet

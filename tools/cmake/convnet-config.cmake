@@ -1,0 +1,15 @@
+# For find_package(convnet). The library is static, so its users link what src/*/module.cmake finds.
+include(CMakeFindDependencyMacro)
+find_dependency(Boost CONFIG)
+find_dependency(dnnl CONFIG)
+find_dependency(fmt)
+find_dependency(ICU COMPONENTS uc)
+find_dependency(JPEG)
+find_dependency(nlohmann_json)
+find_dependency(OpenMP COMPONENTS CXX)
+find_dependency(PkgConfig)
+find_dependency(PNG)
+pkg_check_modules(convnet_codecs REQUIRED QUIET IMPORTED_TARGET libexif libisal libxxhash libzip)
+pkg_check_modules(highway REQUIRED QUIET IMPORTED_TARGET libhwy)
+
+include(${CMAKE_CURRENT_LIST_DIR}/convnet-targets.cmake)
