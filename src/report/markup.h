@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace convnet::report {
+
+/// Finished HTML or SVG. Text gets into it only through html(), which escapes it.
+struct Markup {
+  std::string code;
+
+  bool empty() const { return code.empty(); }
+  Markup& operator+=(const Markup& more) {
+    code += more.code;
+    return *this;
+  }
+  friend Markup operator+(Markup first, const Markup& second) { return std::move(first += second); }
+};
+
+std::string escape(std::string_view text);
+
+template <typename T>
+auto as_code(const T& value) {
+  if constexpr (std::is_same_v<T, Markup>) {
+    return std::string_view(value.code);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return value;
+  } else {
+    return escape(value);
+  }
+}
+
+/// Like fmt::format, but every argument that is not a number or Markup is escaped.
+template <typename... Args>
+Markup html(fmt::format_string<decltype(as_code(std::declval<Args>()))...> format, Args&&... args) {
+  return {fmt::format(format, as_code(args)...)};
+}
+
+/// A page in the project's style, which may load nothing from anywhere.
+std::string page(std::string_view title, const Markup& body);
+
+// Each of the next four is empty if its content is.
+
+Markup section(std::string_view title, const Markup& content);
+/// Cards side by side, as many as fit.
+Markup cards(const Markup& content);
+Markup card(std::string_view title, const Markup& content, std::string_view caption = {});
+/// Closed until the reader opens it.
+Markup folded(std::string_view title, const Markup& content);
+
+/// One drawing for wide screens and another for phones.
+Markup responsive(const Markup& wide, const Markup& narrow);
+/// A large figure with its name above and a remark below.
+Markup fact(std::string_view name, std::string_view value, std::string_view remark = {});
+Markup notice(std::string_view text);
+/// The first row is the header. `alignment` has '<' or '>' for each column.
+Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
+
+/// "98.76%", or "n/a".
+std::string percentage(std::optional<double> fraction, int decimals = 2);
+/// Cut to `characters`, with an ellipsis.
+std::string shortened(std::string_view text, int characters);
+/// Of UTF-8 text.
+int character_count(std::string_view text);
+
+}  // namespace convnet::report
