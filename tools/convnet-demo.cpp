@@ -65,9 +65,13 @@ int bind_port(httplib::Server& server, int port) {
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
   server.set_tcp_nodelay(true);
-  const int bound = port == 0 ? server.bind_to_any_port(loopback) : server.bind_to_port(loopback, port) ? port : -1;
+  const int bound = port == 0                             ? server.bind_to_any_port(loopback)
+                    : server.bind_to_port(loopback, port) ? port
+                                                          : -1;
   if (bound < 0) {
-    throw InputError("cannot listen on {}:{}, which is in use or reserved; leave out --port for a free one", loopback, port);
+    throw InputError(
+        "cannot listen on {}:{}, which is in use or reserved; leave out --port for a free one",
+        loopback, port);
   }
   return bound;
 }
@@ -78,8 +82,10 @@ int main(int argc, char** argv) {
   cli::Command command({
       .name = "convnet-demo",
       .usage = {"MODEL [--port N]"},
-      .summary = "Serves a drawing pad on 127.0.0.1 and prints its address. Draw a character, and see the\n"
-                 "model's probabilities and each layer's maps. MODEL is a model file or a run folder.",
+      .summary =
+          "Serves a drawing pad on 127.0.0.1 and prints its address. Draw a character, and see "
+          "the\n"
+          "model's probabilities and each layer's maps. MODEL is a model file or a run folder.",
       .examples = {"convnet-demo runs/first", "convnet-demo model.safetensors --port 8000"},
   });
   std::vector<std::string> operands;
@@ -87,7 +93,8 @@ int main(int argc, char** argv) {
   int threads = 0;
   bool json = false;
   command.operands(operands);
-  command.options()("port", cli::po::value(&port)->value_name("N"), "the port to listen on (default: any free one)");
+  command.options()("port", cli::po::value(&port)->value_name("N"),
+                    "the port to listen on (default: any free one)");
   command.threads_option(threads);
   command.json_option(json);
 
@@ -96,7 +103,8 @@ int main(int argc, char** argv) {
     const Model model = load_model(operands.front());
     Team team(threads);
     Demo demo(model, team);
-    const std::string page = demo.page(std::filesystem::canonical(operands.front()).filename().string());
+    const std::string page =
+        demo.page(std::filesystem::canonical(operands.front()).filename().string());
     std::mutex one_at_a_time;
 
     httplib::Server server;

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
-#include "convnet/io/file.h"
+#include "convnet/io/json.h"
 #include "convnet/report/sweep_report.h"
 
 using namespace convnet;
@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   cli::Command command({
       .name = "convnet-report",
       .usage = {"DIR"},
-      .summary = "Writes report.html for a run or a sweep, from its folder alone, and prints its path.",
+      .summary =
+          "Writes report.html for a run or a sweep, from its folder alone, and prints its path.",
       .examples = {"convnet-report runs/first", "xdg-open \"$(convnet-report runs/tanh_vs_relu)\""},
   });
   std::vector<std::string> operands;
@@ -34,7 +35,7 @@ int main(int argc, char** argv) {
                        config_file_name, sweep_file_name);
     }
     const std::string file = folder / report_file_name;
-    fmt::print("{}\n", json ? nlohmann::json{{"report", decode_text(file)}}.dump() : file);
+    fmt::print("{}\n", json ? json_text({{"report", file}}) : file);
     return cli::done;
   });
 }

@@ -21,7 +21,8 @@ Markup draw_stack(Shape shape, Shape input, const Layer* reader, int colour) {
   const auto side = [&](int size) { return 8 + 62 * std::pow(std::min(size / longest, 1.0), 0.8); };
   const double width = side(shape.width);
   const double height = side(shape.height);
-  const int sheets = std::min({shape.channels, 1 + static_cast<int>(1.6 * std::log2(shape.channels)), 12});
+  const int sheets =
+      std::min({shape.channels, 1 + static_cast<int>(1.6 * std::log2(shape.channels)), 12});
   Markup code;
   double x = 0;
   double y = 0;
@@ -33,15 +34,18 @@ Markup draw_stack(Shape shape, Shape input, const Layer* reader, int colour) {
                  colour, x, y, width, height);
   }
   if (reader == nullptr) return code;
-  return code + html("<rect class='window c4' x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}'/>",
-                     x, y, width * std::min(1.0, 1.0 * reader->kernel.width / shape.width),
-                     height * std::min(1.0, 1.0 * reader->kernel.height / shape.height));
+  return code +
+         html("<rect class='window c4' x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}'/>", x,
+              y, width * std::min(1.0, 1.0 * reader->kernel.width / shape.width),
+              height * std::min(1.0, 1.0 * reader->kernel.height / shape.height));
 }
 
 std::vector<std::string> layer_remarks(const Layer& layer) {
   std::string window = to_string(layer.kernel) + " kernel";
-  if (layer.stride != Extent{1, 1}) window = to_string(layer.kernel) + ", stride " + to_string(layer.stride);
-  return {window, fmt::format("{}{}", layer.batch_norm ? "batch norm, " : "", to_string(layer.activation)),
+  if (layer.stride != Extent{1, 1})
+    window = to_string(layer.kernel) + ", stride " + to_string(layer.stride);
+  return {window,
+          fmt::format("{}{}", layer.batch_norm ? "batch norm, " : "", to_string(layer.activation)),
           with_commas(parameter_count(layer)) + " parameters"};
 }
 
@@ -51,9 +55,12 @@ Markup draw_labelled_stack(const Architecture& architecture, Index stack) {
   const bool last = stack == std::ssize(layers);
   const Shape shape = last ? architecture.output() : layers[stack].input;
   Markup code = draw_stack(shape, architecture.input(), last ? nullptr : &layers[stack],
-                           stack == 0 ? grey : last ? 2 : 0);
-  code += html("<text class='strong middle' y='124'>{}</text><text class='middle' y='138'>{}</text>",
-               stack == 0 ? "input" : fmt::format("conv{}", stack), to_string(shape));
+                           stack == 0 ? grey
+                           : last     ? 2
+                                      : 0);
+  code +=
+      html("<text class='strong middle' y='124'>{}</text><text class='middle' y='138'>{}</text>",
+           stack == 0 ? "input" : fmt::format("conv{}", stack), to_string(shape));
   if (stack == 0) return code;
   int y = 138;
   for (const std::string& remark : layer_remarks(layers[stack - 1])) {
@@ -63,7 +70,8 @@ Markup draw_labelled_stack(const Architecture& architecture, Index stack) {
 }
 
 Markup draw_rows(const Architecture& architecture, int width, Index most_in_a_row) {
-  const std::vector<Index> stacks = evenly_spread(std::ssize(architecture.layers()) + 1, most_stacks);
+  const std::vector<Index> stacks =
+      evenly_spread(std::ssize(architecture.layers()) + 1, most_stacks);
   const Index rows = ceil_div(std::ssize(stacks), most_in_a_row);
   const Index in_a_row = ceil_div(std::ssize(stacks), rows);
   const double pitch = static_cast<double>(width) / in_a_row;
@@ -85,7 +93,8 @@ Markup draw_rows(const Architecture& architecture, int width, Index most_in_a_ro
 }  // namespace
 
 Markup architecture_diagram(const Architecture& architecture) {
-  return responsive(draw_rows(architecture, wide_width, 8), draw_rows(architecture, narrow_width, 3));
+  return responsive(draw_rows(architecture, wide_width, 8),
+                    draw_rows(architecture, narrow_width, 3));
 }
 
 }  // namespace convnet::report

@@ -40,7 +40,8 @@ Gallery collect_gallery(const RunData& data, const std::optional<Evaluation>& te
   Gallery gallery{{example.begin(), example.end()}};
   if (!test) return gallery;
   for (const Mistake& mistake : notable_mistakes(*test).mistakes) {
-    gallery.mistakes.push_back(thumbnail(data.shape(), part.data->image(part.ids.at(mistake.index))));
+    gallery.mistakes.push_back(
+        thumbnail(data.shape(), part.data->image(part.ids.at(mistake.index))));
   }
   return gallery;
 }

@@ -47,16 +47,16 @@ Markup grid_chart(const Ruler& rows, const Ruler& columns, std::span<const Cell>
       left + width / 2, columns.title, top + height / 2, rows.title);
   for (Index i = 0; i < std::ssize(rows.names); ++i) {
     const double y = top + i * cell_size.height;
-    code += html("<path class='rule' d='M{} {}h{}'/><text class='end' x='{}' y='{}'>{}</text>", left,
-                 y + cell_size.height - 0.5, width, left - 5, y + cell_size.height / 2.0 + 3,
+    code += html("<path class='rule' d='M{} {}h{}'/><text class='end' x='{}' y='{}'>{}</text>",
+                 left, y + cell_size.height - 0.5, width, left - 5, y + cell_size.height / 2.0 + 3,
                  shortened(rows.names[i], longest_grid_label));
   }
   for (Index i = 0; i < std::ssize(columns.names); ++i) {
     const double x = left + i * cell_size.width;
     code += html("<path class='rule' d='M{} {}v{}'/>", x + cell_size.width - 0.5, top, height);
-    code += html("<text class='{}' transform='translate({} {}){}'>{}</text>", turned ? "" : "middle",
-                 x + cell_size.width / 2.0 + (turned ? 3 : 0), top - 6, turned ? "rotate(-90)" : "",
-                 shortened(columns.names[i], longest_grid_label));
+    code += html("<text class='{}' transform='translate({} {}){}'>{}</text>",
+                 turned ? "" : "middle", x + cell_size.width / 2.0 + (turned ? 3 : 0), top - 6,
+                 turned ? "rotate(-90)" : "", shortened(columns.names[i], longest_grid_label));
   }
   for (const Cell& cell : cells) code += draw_cell(cell, left, top, cell_size);
   return html("<div class='scroll' tabindex='0'>{}</div>",

@@ -33,7 +33,8 @@ Markup base64(std::string_view bytes) {
 }
 
 Extent within(Extent size, int side) {
-  const double factor = std::min(1.0, static_cast<double>(side) / std::max(size.height, size.width));
+  const double factor =
+      std::min(1.0, static_cast<double>(side) / std::max(size.height, size.width));
   return {std::max(1, static_cast<int>(size.height * factor + 0.5)),
           std::max(1, static_cast<int>(size.width * factor + 0.5))};
 }
@@ -78,9 +79,9 @@ Markup map_tiles(Shape shape, std::span<const float> map) {
     // A dense layer's units, laid out as one block.
     const int units = std::min(shape.channels, most_units);
     const int columns = std::min(units, 25);
-    pictures.push_back(paint({static_cast<int>(ceil_div(units, columns)), columns}, [&](Index unit) {
-      return signed_colour(unit < units ? level_of(map[unit], limit) : 0);
-    }));
+    pictures.push_back(paint(
+        {static_cast<int>(ceil_div(units, columns)), columns},
+        [&](Index unit) { return signed_colour(unit < units ? level_of(map[unit], limit) : 0); }));
     return tiles(pictures, 10 * columns);
   }
   for (int channel = 0; channel < std::min(shape.channels, most_maps); ++channel) {
@@ -109,7 +110,8 @@ Markup tiles(std::span<const Image> pictures, int width, std::span<const Markup>
   Markup items;
   for (std::size_t i = 0; i < pictures.size(); ++i) {
     column.insert(column.end(), pictures[i].pixels.begin(), pictures[i].pixels.end());
-    items += html("<div><i style='--at:{}'></i>{}</div>", i, captions.empty() ? Markup{} : captions[i]);
+    items +=
+        html("<div><i style='--at:{}'></i>{}</div>", i, captions.empty() ? Markup{} : captions[i]);
   }
   const int count = static_cast<int>(pictures.size());
   const std::string sheet = encode_png({shape.channels, shape.height * count, shape.width}, column);
@@ -129,7 +131,8 @@ Markup kernel_tiles(const Model& model) {
   for (int filter = 0; filter < std::min(filters, most_kernels); ++filter) {
     pictures.push_back(paint(layer.kernel, [&](Index place) -> std::array<float, 3> {
       const auto level = [&](int channel) {
-        return level_of(weights[(place * layer.input.channels + channel) * filters + filter], limit);
+        return level_of(weights[(place * layer.input.channels + channel) * filters + filter],
+                        limit);
       };
       if (layer.input.channels != 3) return signed_colour(level(0));
       return {128 + 127 * level(0), 128 + 127 * level(1), 128 + 127 * level(2)};

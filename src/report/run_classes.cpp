@@ -18,10 +18,12 @@ constexpr Index named_curves = 5;
 constexpr Index few_classes = 16;
 
 /// The `most` classes with the lowest `figure`, in the classes' own order.
-std::vector<Index> weakest(const Evaluation& test, std::optional<double> ClassMetrics::*figure, Index most) {
+std::vector<Index> weakest(const Evaluation& test, std::optional<double> ClassMetrics::*figure,
+                           Index most) {
   std::vector<Index> classes(test.per_class.size());
   std::iota(classes.begin(), classes.end(), 0);
-  std::ranges::stable_sort(classes, {}, [&](Index i) { return (test.per_class[i].*figure).value_or(2); });
+  std::ranges::stable_sort(classes, {},
+                           [&](Index i) { return (test.per_class[i].*figure).value_or(2); });
   classes.resize(std::min(std::ssize(classes), most));
   std::ranges::sort(classes);
   return classes;
@@ -29,14 +31,16 @@ std::vector<Index> weakest(const Evaluation& test, std::optional<double> ClassMe
 
 std::string omission(const Evaluation& test, Index shown) {
   if (shown >= std::ssize(test.per_class)) return "";
-  return fmt::format(" These are the {} weakest of {} classes; evaluation.json has them all.", shown,
-                     test.per_class.size());
+  return fmt::format(" These are the {} weakest of {} classes; evaluation.json has them all.",
+                     shown, test.per_class.size());
 }
 
 Markup confusion_card(const Evaluation& test) {
   const std::vector<Index> shown = weakest(test, &ClassMetrics::f1, most_matrix_classes);
   const Index count = std::ssize(shown);
-  const auto at = [&](Index row, Index column) { return test.confusion.at(shown[row]).at(shown[column]); };
+  const auto at = [&](Index row, Index column) {
+    return test.confusion.at(shown[row]).at(shown[column]);
+  };
   std::vector<std::string> names;
   Index worst = 1;
   Index filled = 0;
@@ -57,18 +61,21 @@ Markup confusion_card(const Evaluation& test) {
                        0.06 + 0.56 * std::pow(number / whole, 0.7), fmt::to_string(number)});
       // A crowded matrix cannot afford to repeat the names.
       if (filled > most_matrix_cells) continue;
-      cells.back().tooltip =
-          fmt::format("{} → {}: {}", shortened(names[row], 20), shortened(names[column], 20), number);
+      cells.back().tooltip = fmt::format("{} → {}: {}", shortened(names[row], 20),
+                                         shortened(names[column], 20), number);
     }
   }
   const int side = std::clamp(static_cast<int>(310 / count), 20, 64);
   return card("Confusion matrix",
-              grid_chart({.title = "actual", .names = names}, {.title = "predicted", .names = names}, cells, {side, side}),
+              grid_chart({.title = "actual", .names = names},
+                         {.title = "predicted", .names = names}, cells, {side, side}),
               "Mistakes have a scale of their own, so that they show." + omission(test, count));
 }
 
 Markup class_table_card(const Evaluation& test) {
-  const auto auc = [](std::optional<double> value) { return value ? fmt::format("{:.4f}", *value) : "n/a"; };
+  const auto auc = [](std::optional<double> value) {
+    return value ? fmt::format("{:.4f}", *value) : "n/a";
+  };
   std::vector<std::vector<std::string>> rows{{"class", "n", "precision", "recall", "F1", "AUC"}};
   for (const Index i : weakest(test, &ClassMetrics::f1, most_table_classes)) {
     const ClassMetrics& one = test.per_class[i];
@@ -101,8 +108,9 @@ Markup roc_cards(const Evaluation& test) {
                          {.title = "true positive rate", .percent = true}, curves),
               fmt::format("Each class against the rest.{}", colours)) +
          card("ROC curves, enlarged",
-              line_chart({.title = "false positive rate, log scale", .logarithmic = true, .percent = true},
-                         {.title = "true positive rate", .percent = true}, curves),
+              line_chart(
+                  {.title = "false positive rate, log scale", .logarithmic = true, .percent = true},
+                  {.title = "true positive rate", .percent = true}, curves),
               "The log scale opens up the corner where good classifiers differ.");
 }
 
@@ -118,7 +126,8 @@ Markup class_figures(const Evaluation& test) {
 Markup mistake_tiles(const Evaluation& test, const Gallery& gallery) {
   const auto [mistakes, by_class] = notable_mistakes(test);
   if (mistakes.empty()) return html("<p>There are none.</p>");
-  if (gallery.mistakes.size() != mistakes.size()) return html("<p>The run's folder lacks their pictures.</p>");
+  if (gallery.mistakes.size() != mistakes.size())
+    return html("<p>The run's folder lacks their pictures.</p>");
   std::vector<Markup> captions;
   for (const Mistake& mistake : mistakes) {
     captions.push_back(html("<b>{} → {}</b><small>{} · #{}</small>",
@@ -127,7 +136,9 @@ Markup mistake_tiles(const Evaluation& test, const Gallery& gallery) {
                             percentage(mistake.probability, 0), mistake.index));
   }
   const std::span pictures(gallery.mistakes);
-  return html("<p>Each is marked actual → predicted, with the model's confidence and the picture's place in the test data.</p>") +
+  return html(
+             "<p>Each is marked actual → predicted, with the model's confidence and the picture's "
+             "place in the test data.</p>") +
          card("The most confident of each class", tiles(pictures.first(by_class), 80, captions)) +
          card("The most confident of the rest",
               tiles(pictures.subspan(by_class), 80, std::span(captions).subspan(by_class)));

@@ -12,7 +12,8 @@ using EpochValue = FunctionRef<std::optional<double>(const EpochRecord&)>;
 
 Series epoch_series(const RunRecord& record, Series series, EpochValue value_of) {
   for (const EpochRecord& row : record.epochs) {
-    if (const auto value = value_of(row)) series.line.push_back({static_cast<double>(row.epoch), *value});
+    if (const auto value = value_of(row))
+      series.line.push_back({static_cast<double>(row.epoch), *value});
   }
   if (series.line.empty()) series.name.clear();
   return series;
@@ -22,7 +23,8 @@ Markup by_epoch(const Ruler& y, std::span<const Series> series) {
   return line_chart({.title = "epoch", .whole_numbers = true, .includes = {0, 1}}, y, series);
 }
 
-Markup both_parts(const RunRecord& record, const Ruler& y, EpochValue training, EpochValue validation) {
+Markup both_parts(const RunRecord& record, const Ruler& y, EpochValue training,
+                  EpochValue validation) {
   return by_epoch(y, std::array{epoch_series(record, {"training", 0, true}, training),
                                 epoch_series(record, {"validation", 1}, validation)});
 }
@@ -39,15 +41,17 @@ struct StatisticCard {
 Markup learning_curves(const RunRecord& record) {
   using Row = const EpochRecord&;
   const Markup loss = both_parts(
-      record, {.title = "loss, log scale", .logarithmic = true}, [](Row row) { return row.train_loss; },
-      [](Row row) { return row.validation_loss; });
+      record, {.title = "loss, log scale", .logarithmic = true},
+      [](Row row) { return row.train_loss; }, [](Row row) { return row.validation_loss; });
   const Markup accuracy = both_parts(
       record, {.title = "accuracy", .percent = true, .includes = {0, 1}},
       [](Row row) { return row.train_accuracy; }, [](Row row) { return row.validation_accuracy; });
   const Markup error = both_parts(
       record, {.title = "error, log scale", .logarithmic = true, .percent = true},
       [](Row row) { return 1 - row.train_accuracy; },
-      [](Row row) { return row.validation_accuracy ? std::optional(1 - *row.validation_accuracy) : std::nullopt; });
+      [](Row row) {
+        return row.validation_accuracy ? std::optional(1 - *row.validation_accuracy) : std::nullopt;
+      });
   return cards(card("Loss", loss, "Epoch 0 is the model before training.") +
                card("Accuracy", accuracy, "Training figures are means over the epoch's batches.") +
                card("Error", error, "The same, enlarged where it matters. Zero is left out."));
@@ -61,7 +65,9 @@ Markup layer_charts(const RunRecord& record, const Architecture& architecture) {
   };
   const Ruler wide_range{.logarithmic = true};
   const std::array<StatisticCard, 7> all{{
-      {Statistic::mean, "Activation mean", {.title = "mean output", .includes = {0}},
+      {Statistic::mean,
+       "Activation mean",
+       {.title = "mean output", .includes = {0}},
        "Over a fixed few training pictures."},
       {Statistic::spread, "Activation spread", titled(wide_range, "standard deviation, log scale"),
        "It should neither vanish nor explode from layer to layer."},
@@ -73,7 +79,8 @@ Markup layer_charts(const RunRecord& record, const Architecture& architecture) {
        "Near zero, a layer no longer tells pictures apart."},
       {Statistic::gradient_norm, "Gradient norm", titled(wide_range, "norm, log scale"),
        "In the first step, then in the middle step of each epoch."},
-      {Statistic::update_ratio, "Update to weight ratio", titled(wide_range, "ratio of norms, log scale"),
+      {Statistic::update_ratio, "Update to weight ratio",
+       titled(wide_range, "ratio of norms, log scale"),
        "In the same steps. Layers that learn are mostly between 1e-4 and 0.1."},
   }};
   const std::vector<Index> layers = evenly_spread(std::ssize(architecture.layers()), colour_count);

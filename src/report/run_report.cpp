@@ -21,7 +21,9 @@ struct RunView {
   const Model* model;
 };
 
-bool has_model(const RunRecord& record) { return record.finished() && record.status != RunStatus::diverged; }
+bool has_model(const RunRecord& record) {
+  return record.finished() && record.status != RunStatus::diverged;
+}
 
 Markup inside_view(const Model& model, const Gallery& gallery, Team& team) {
   const int channels = model.architecture.input().channels;
@@ -40,26 +42,34 @@ Markup inside_view(const Model& model, const Gallery& gallery, Team& team) {
 Markup repeat_view(Config config, const RunRecord& record) {
   // Reports get passed around, and paths tell of the machine and its user.
   config.data.path = record.data.name;
-  for (std::string* path : {&config.data.validation_path, &config.data.test_path, &config.init_from}) {
+  for (std::string* path :
+       {&config.data.validation_path, &config.data.test_path, &config.init_from}) {
     *path = std::filesystem::path(*path).filename();
   }
   return html(
-      "<p>In the run's folder, this gives the same weights bit for bit, with any number of threads:</p>"
+      "<p>In the run's folder, this gives the same weights bit for bit, with any number of "
+      "threads:</p>"
       "<pre class='copy'>convnet-train --arch config.cfg</pre>"
-      "<p>That takes the same build and kind of processor (convnet {}, oneDNN {}, {}) and the same data "
+      "<p>That takes the same build and kind of processor (convnet {}, oneDNN {}, {}) and the same "
+      "data "
       "(checksum <code>{}</code>). Threads used: {}.</p>{}",
-      record.version, record.onednn_version, record.instruction_set, record.data.checksum, record.threads,
-      folded("Every setting, with paths cut to their names", html("<pre>{}</pre>", to_text(config))));
+      record.version, record.onednn_version, record.instruction_set, record.data.checksum,
+      record.threads,
+      folded("Every setting, with paths cut to their names",
+             html("<pre>{}</pre>", to_text(config))));
 }
 
 void write_run_page(const std::filesystem::path& folder, const RunView& run, Team& team) {
   const RunRecord& record = run.record;
-  const Architecture architecture =
-      build_architecture(run.config, record.data.shape, static_cast<int>(record.data.class_names.size()));
+  const Architecture architecture = build_architecture(
+      run.config, record.data.shape, static_cast<int>(record.data.class_names.size()));
   const std::string name = canonical(folder).filename();
-  Markup body = html("<header><p class='name'>Run · {}</p>{}</header>\n", name, run_result(record, run.test));
-  body += section("Network", card("Architecture", architecture_diagram(architecture),
-                                  "Maps are height x width x channels. The orange square is the next layer's kernel."));
+  Markup body =
+      html("<header><p class='name'>Run · {}</p>{}</header>\n", name, run_result(record, run.test));
+  body += section(
+      "Network",
+      card("Architecture", architecture_diagram(architecture),
+           "Maps are height x width x channels. The orange square is the next layer's kernel."));
   body += section("Learning", learning_curves(record));
   body += section("Layers", layer_charts(record, architecture));
   if (run.test) {
@@ -74,8 +84,8 @@ void write_run_page(const std::filesystem::path& folder, const RunView& run, Tea
 }  // namespace
 }  // namespace report
 
-void write_run_report(const std::filesystem::path& folder, const Config& config, const RunData& data,
-                      const Run& run, Team& team) {
+void write_run_report(const std::filesystem::path& folder, const Config& config,
+                      const RunData& data, const Run& run, Team& team) {
   const report::Gallery gallery = report::collect_gallery(data, run.test);
   report::save_gallery(folder, gallery);
   const Model* model = report::has_model(run.record) ? &run.model : nullptr;
@@ -85,17 +95,20 @@ void write_run_report(const std::filesystem::path& folder, const Config& config,
 void write_run_report(const std::filesystem::path& folder, Team& team) {
   const std::optional<RunRecord> record = read_record(folder);
   if (!record || (report::has_model(*record) && record->epochs.empty())) {
-    throw InputError("{} has no results yet; continue the run with convnet-train --resume", folder.string());
+    throw InputError("{} has no results yet; continue the run with convnet-train --resume",
+                     folder.string());
   }
   std::optional<Model> model;
   if (report::has_model(*record)) model = load_model(folder);
   if (model && model->architecture.input() != record->data.shape) {
-    throw InputError("the model in {} is not of the run that {} describes", folder.string(), record_file_name);
+    throw InputError("the model in {} is not of the run that {} describes", folder.string(),
+                     record_file_name);
   }
-  report::write_run_page(folder,
-                         {ConfigText::load(folder).resolve(), *record, model ? read_evaluation(folder) : std::nullopt,
-                          report::load_gallery(folder, record->data.shape), model ? &*model : nullptr},
-                         team);
+  report::write_run_page(
+      folder,
+      {ConfigText::load(folder).resolve(), *record, model ? read_evaluation(folder) : std::nullopt,
+       report::load_gallery(folder, record->data.shape), model ? &*model : nullptr},
+      team);
 }
 
 }  // namespace convnet

@@ -14,8 +14,10 @@ std::vector<double> round_values(double low, double high, int wanted, double lea
   const double rough = (high - low) / wanted;
   const double decade = std::pow(10, std::floor(std::log10(rough)));
   const double ratio = rough / decade;
-  const double step =
-      std::max(least_step, decade * (ratio < 1.4 ? 1 : ratio < 3 ? 2 : ratio < 7 ? 5 : 10));
+  const double step = std::max(least_step, decade * (ratio < 1.4 ? 1
+                                                     : ratio < 3 ? 2
+                                                     : ratio < 7 ? 5
+                                                                 : 10));
   std::vector<double> values;
   for (auto i = std::llround(std::ceil(low / step)); i * step <= high; ++i) {
     values.push_back(i * step);

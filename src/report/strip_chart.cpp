@@ -87,7 +87,8 @@ Markup strip_column(const Ruler& ruler, std::span<const Strip> strips) {
   return draw_strips(scale_for(ruler, strips, {}), strips, {}, narrow_width);
 }
 
-Markup strip_chart(const Ruler& ruler, std::span<const Strip> strips, std::optional<Interval> shaded) {
+Markup strip_chart(const Ruler& ruler, std::span<const Strip> strips,
+                   std::optional<Interval> shaded) {
   if (strips.empty()) return {};
   const Scale scale = scale_for(ruler, strips, shaded);
   const Index count = std::ssize(strips);

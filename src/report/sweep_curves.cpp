@@ -40,7 +40,8 @@ Bands read_bands(std::span<const ArmSummary> arms, const std::filesystem::path& 
       for (const EpochRecord& row : read_record(folder / run.folder).value_or(RunRecord{}).epochs) {
         losses[row.epoch].push_back(row.train_loss);
         errors[row.epoch].push_back(1 - row.validation_accuracy.value_or(row.train_accuracy));
-        if (!row.validation_accuracy) bands.error_title = "error (training, where nothing is held out)";
+        if (!row.validation_accuracy)
+          bands.error_title = "error (training, where nothing is held out)";
       }
     }
     const int colour = static_cast<int>(bands.error.size());
@@ -75,11 +76,13 @@ void add_tuning_lines(const ArmSummary& arm, const Ruler& x, int colour, std::ve
   for (const Candidate& candidate : arm.candidates) {
     if (!candidate.validation_accuracy || candidate.settings.empty()) continue;
     std::string name = arm.name;
-    for (const Setting& other : std::span(candidate.settings).first(candidate.settings.size() - 1)) {
+    for (const Setting& other :
+         std::span(candidate.settings).first(candidate.settings.size() - 1)) {
       name += fmt::format(", {}={}", other.key, other.value);
     }
     const std::string& value = candidate.settings.back().value;
-    const double place = x.names.empty() ? as_number(value).value_or(0) : std::ranges::find(x.names, value) - x.names.begin();
+    const double place = x.names.empty() ? as_number(value).value_or(0)
+                                         : std::ranges::find(x.names, value) - x.names.begin();
     Series& line = lines.try_emplace(name, Series{"", grey}).first->second;
     line.line.push_back({place, 1 - *candidate.validation_accuracy});
     for (const SeedResult& run : candidate.runs) {
@@ -98,16 +101,19 @@ void add_tuning_lines(const ArmSummary& arm, const Ruler& x, int colour, std::ve
 }
 
 /// Calls `draw` for groups of arms that fit one chart: all, or those that differ in the last key.
-Markup by_group(const Summary& summary, FunctionRef<Markup(std::span<const ArmSummary>, const std::string& suffix)> draw) {
+Markup by_group(const Summary& summary,
+                FunctionRef<Markup(std::span<const ArmSummary>, const std::string& suffix)> draw) {
   const std::span arms(summary.arms);
   const Index count = std::ssize(arms);
   const Index family = summary.varied.empty() ? count : std::ssize(summary.varied.back().values);
-  const Index size = count > colour_count && family > 1 && family <= colour_count ? family : colour_count;
+  const Index size =
+      count > colour_count && family > 1 && family <= colour_count ? family : colour_count;
   Markup code;
   Index first = 0;
   for (; first < count && first < most_curve_cards * size; first += size) {
     const Index end = std::min(first + size, count);
-    code += draw(arms.subspan(first, end - first), count <= size ? "" : fmt::format(", arms {} to {}", first + 1, end));
+    code += draw(arms.subspan(first, end - first),
+                 count <= size ? "" : fmt::format(", arms {} to {}", first + 1, end));
   }
   return code.empty() ? code : first_only(first, count, "arms") + cards(code);
 }
@@ -116,16 +122,25 @@ Markup by_group(const Summary& summary, FunctionRef<Markup(std::span<const ArmSu
 
 Markup arm_curves(const Summary& summary, const std::filesystem::path& folder) {
   const Ruler epochs{.title = "epoch", .whole_numbers = true, .includes = {0, 1}};
-  const Markup charts = by_group(summary, [&](std::span<const ArmSummary> arms, const std::string& suffix) {
-    const Bands bands = read_bands(arms, folder);
-    Markup error = card("Error" + suffix,
-                        line_chart(epochs, {.title = bands.error_title, .logarithmic = true, .percent = true}, bands.error));
-    if (!suffix.empty()) return error;
-    return error + card("Loss", line_chart(epochs, {.title = "training loss, log scale", .logarithmic = true}, bands.loss));
-  });
+  const Markup charts =
+      by_group(summary, [&](std::span<const ArmSummary> arms, const std::string& suffix) {
+        const Bands bands = read_bands(arms, folder);
+        Markup error = card(
+            "Error" + suffix,
+            line_chart(epochs, {.title = bands.error_title, .logarithmic = true, .percent = true},
+                       bands.error));
+        if (!suffix.empty()) return error;
+        return error +
+               card("Loss",
+                    line_chart(epochs, {.title = "training loss, log scale", .logarithmic = true},
+                               bands.loss));
+      });
   if (charts.empty()) return charts;
-  return html("<p>A line is the median over seeds, and its band runs from the lowest to the highest. A diverged run "
-              "counts only until it diverged.</p>") + charts;
+  return html(
+             "<p>A line is the median over seeds, and its band runs from the lowest to the "
+             "highest. A diverged run "
+             "counts only until it diverged.</p>") +
+         charts;
 }
 
 Markup tuning_curves(const Summary& summary) {
@@ -137,12 +152,17 @@ Markup tuning_curves(const Summary& summary) {
     for (const ArmSummary& arm : arms) {
       add_tuning_lines(arm, x, static_cast<int>(&arm - arms.data()), lines);
       std::vector<std::string> choices;
-      for (const Setting& setting : arm.tuned) choices.push_back(setting.key + " = " + setting.value);
+      for (const Setting& setting : arm.tuned)
+        choices.push_back(setting.key + " = " + setting.value);
       if (arm.tuned_at_edge) choices.emplace_back("at the edge of the grid");
-      rows.push_back({arm.name, choices.empty() ? "not yet made" : fmt::format("{}", fmt::join(choices, ", "))});
+      rows.push_back({arm.name, choices.empty() ? "not yet made"
+                                                : fmt::format("{}", fmt::join(choices, ", "))});
     }
     return card("Tuning curves" + suffix,
-                line_chart(x, {.title = "validation error, log scale", .logarithmic = true, .percent = true}, lines),
+                line_chart(
+                    x,
+                    {.title = "validation error, log scale", .logarithmic = true, .percent = true},
+                    lines),
                 "Lines are means and faint dots are runs. Each arm's choice is ringed.") +
            card("Choices" + suffix, table(rows, "<<"), "Made on validation data alone.");
   });

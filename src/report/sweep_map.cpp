@@ -18,8 +18,9 @@ Cell arm_cell(const ArmSummary& arm, double mean, Interval heat) {
   const int step = std::clamp(static_cast<int>(place * heat_steps), 0, heat_steps - 1);
   Cell cell{.style = fmt::format("heat{} on-{}", step, step < heat_steps / 2 ? "dark" : "light"),
             .text = fmt::format("{:.1f}", 100 * mean),
-            .tooltip = fmt::format("{}: {}; of {} runs, {} diverged and {} more ended at chance", arm.name,
-                                   percentage(mean), arm.n, arm.diverged, arm.at_chance - arm.diverged)};
+            .tooltip =
+                fmt::format("{}: {}; of {} runs, {} diverged and {} more ended at chance", arm.name,
+                            percentage(mean), arm.n, arm.diverged, arm.at_chance - arm.diverged)};
   if (arm.diverged == arm.n) {
     cell.style = "lost";
     cell.text = "×";
@@ -42,7 +43,8 @@ Markup trainability_map(const Summary& summary) {
   const Index area = width * std::ssize(rows.values);
   Interval heat{heat_of(1), heat_of(0)};
   for (const ArmSummary& arm : summary.arms) {
-    if (arm.mean) heat = {std::min(heat.low, heat_of(*arm.mean)), std::max(heat.high, heat_of(*arm.mean))};
+    if (arm.mean)
+      heat = {std::min(heat.low, heat_of(*arm.mean)), std::max(heat.high, heat_of(*arm.mean))};
   }
   if (area == 0 || heat.low > heat.high) return {};
 
@@ -62,11 +64,15 @@ Markup trainability_map(const Summary& summary) {
       const Setting& setting = summary.arms[first].settings.at(key);
       title += fmt::format("{}{} = {}", key > 0 ? ", " : "", setting.key, setting.value);
     }
-    grids += card(title, grid_chart({.title = rows.key, .names = rows.values}, {.title = columns.key, .names = columns.values},
-                                    cells, {38, std::clamp(static_cast<int>(300 / width), 42, 90)}));
+    grids += card(title, grid_chart({.title = rows.key, .names = rows.values},
+                                    {.title = columns.key, .names = columns.values}, cells,
+                                    {38, std::clamp(static_cast<int>(300 / width), 42, 90)}));
   }
-  return html("<p>Mean {} accuracy in percent; brighter is better. × marks runs that diverged, and ○ runs that ended at "
-              "chance.</p>", summary.score) +
+  return html(
+             "<p>Mean {} accuracy in percent; brighter is better. × marks runs that diverged, and "
+             "○ runs that ended at "
+             "chance.</p>",
+             summary.score) +
          first_only(first, std::ssize(summary.arms), "arms") + cards(grids);
 }
 

@@ -8,19 +8,22 @@ namespace report {
 
 std::string in_points(std::optional<double> fraction, bool with_sign) {
   if (!fraction) return "n/a";
-  return with_sign ? fmt::format("{:+.2f}", 100 * *fraction) : fmt::format("{:.2f}", 100 * *fraction);
+  return with_sign ? fmt::format("{:+.2f}", 100 * *fraction)
+                   : fmt::format("{:.2f}", 100 * *fraction);
 }
 
 Markup first_only(Index shown, Index all, std::string_view things) {
   if (shown >= all) return {};
-  return html("<p>These are the first {} of {} {}; summary.json has them all.</p>", shown, all, things);
+  return html("<p>These are the first {} of {} {}; summary.json has them all.</p>", shown, all,
+              things);
 }
 
 }  // namespace report
 
 void write_sweep_report(const std::filesystem::path& folder, const Summary& summary) {
   using namespace report;
-  Markup body = html("<header><p class='name'>Sweep · {}</p>{}</header>\n", summary.name, sweep_verdict(summary));
+  Markup body = html("<header><p class='name'>Sweep · {}</p>{}</header>\n", summary.name,
+                     sweep_verdict(summary));
   body += section("Trainability map", trainability_map(summary));
   body += section("Seeds", seed_strips(summary));
   body += section("Comparisons", comparison_figures(summary));

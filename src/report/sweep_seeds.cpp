@@ -19,14 +19,17 @@ std::span<const T> first_of(const std::vector<T>& items, Index most) {
 }
 
 std::string range_in_points(std::optional<Interval> range, bool with_sign = false) {
-  return range ? in_points(range->low, with_sign) + " to " + in_points(range->high, with_sign) : "n/a";
+  return range ? in_points(range->low, with_sign) + " to " + in_points(range->high, with_sign)
+               : "n/a";
 }
 
 Markup arm_table(const Summary& summary) {
-  Rows rows{{"arm", "n", "diverged", "at chance", "mean %", "SD", "95% interval", "median", "range"}};
+  Rows rows{
+      {"arm", "n", "diverged", "at chance", "mean %", "SD", "95% interval", "median", "range"}};
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
-    rows.push_back({arm.name, fmt::to_string(arm.n), fmt::to_string(arm.diverged), fmt::to_string(arm.at_chance),
-                    in_points(arm.mean), in_points(arm.sd), range_in_points(arm.ci95), in_points(arm.median),
+    rows.push_back({arm.name, fmt::to_string(arm.n), fmt::to_string(arm.diverged),
+                    fmt::to_string(arm.at_chance), in_points(arm.mean), in_points(arm.sd),
+                    range_in_points(arm.ci95), in_points(arm.median),
                     arm.min && arm.max ? range_in_points(Interval{*arm.min, *arm.max}) : "n/a"});
   }
   return table(rows, "<>>>>>>>>");
@@ -39,12 +42,15 @@ Markup anatomy_table(const Summary& summary) {
     if (!arm.sd) continue;
     std::vector<std::string> row{arm.name, arm.reseed, in_points(arm.sd)};
     if (arm.mistakes) {
-      row.insert(row.end(), {with_commas(arm.mistakes->always_wrong), with_commas(arm.mistakes->seed_dependent)});
+      row.insert(row.end(), {with_commas(arm.mistakes->always_wrong),
+                             with_commas(arm.mistakes->seed_dependent)});
     }
     row.resize(5, "n/a");
     if (const auto& best = arm.best_seed) {
-      row.insert(row.end(), {fmt::format("seed {}", best->seed), in_points(best->validation_lead, true),
-                             in_points(best->test_lead, true), fmt::format("{} of {}", best->test_rank, arm.n)});
+      row.insert(
+          row.end(),
+          {fmt::format("seed {}", best->seed), in_points(best->validation_lead, true),
+           in_points(best->test_lead, true), fmt::format("{} of {}", best->test_rank, arm.n)});
     }
     row.resize(rows.front().size(), "n/a");
     rows.push_back(std::move(row));
@@ -64,7 +70,8 @@ Markup validation_against_test(const Summary& summary) {
     }
   }
   if (all.size() > colour_count) return {};
-  return line_chart({.title = "validation accuracy", .percent = true}, {.title = "test accuracy", .percent = true}, all);
+  return line_chart({.title = "validation accuracy", .percent = true},
+                    {.title = "test accuracy", .percent = true}, all);
 }
 
 }  // namespace
@@ -77,14 +84,17 @@ Markup seed_strips(const Summary& summary) {
     // Student's interval can reach past what an accuracy can be.
     if (arm.ci95) strip.interval = {std::max(arm.ci95->low, 0.0), std::min(arm.ci95->high, 1.0)};
     for (const SeedResult& run : arm.runs) {
-      (run.status == RunStatus::diverged ? strip.crosses : strip.dots).push_back(summary.score_of(run));
+      (run.status == RunStatus::diverged ? strip.crosses : strip.dots)
+          .push_back(summary.score_of(run));
     }
     strips.push_back(std::move(strip));
   }
   if (strips.empty()) return {};
   return first_only(most_listed, std::ssize(summary.arms), "arms") +
-         card("Every seed", strip_chart({.title = summary.score + " accuracy", .percent = true}, strips),
-              "A dot is a run, and a cross a diverged one, which scores at chance. The diamond is the mean, "
+         card("Every seed",
+              strip_chart({.title = summary.score + " accuracy", .percent = true}, strips),
+              "A dot is a run, and a cross a diverged one, which scores at chance. The diamond is "
+              "the mean, "
               "with its 95% interval over seeds.") +
          folded("The figures", card("Arms", arm_table(summary)));
 }
@@ -92,23 +102,27 @@ Markup seed_strips(const Summary& summary) {
 Markup comparison_figures(const Summary& summary) {
   if (summary.comparisons.empty()) return {};
   std::vector<Strip> strips;
-  Rows rows{{"a", "b", "verdict on a", "a − b", "95% interval", "test", "p", "Holm's p", "wins", "losses"}};
+  Rows rows{{"a", "b", "verdict on a", "a − b", "95% interval", "test", "p", "Holm's p", "wins",
+             "losses"}};
   for (const Comparison& pair : first_of(summary.comparisons, most_listed)) {
     const std::string verdict(to_string(pair.verdict));
-    Strip strip{.name = pair.a + " − " + pair.b, .remark = in_points(pair.difference, true) + ", " + verdict,
+    Strip strip{.name = pair.a + " − " + pair.b,
+                .remark = in_points(pair.difference, true) + ", " + verdict,
                 .centre = 100 * pair.difference};
     if (pair.ci95) strip.interval = {100 * pair.ci95->low, 100 * pair.ci95->high};
     strips.push_back(std::move(strip));
-    rows.push_back({pair.a, pair.b, verdict, in_points(pair.difference, true), range_in_points(pair.ci95, true),
-                    pair.test == PairedTest::t ? "t" : "sign", fmt::format("{:.2g}", pair.p),
-                    fmt::format("{:.2g}", pair.p_holm), fmt::to_string(pair.wins), fmt::to_string(pair.losses)});
+    rows.push_back({pair.a, pair.b, verdict, in_points(pair.difference, true),
+                    range_in_points(pair.ci95, true), pair.test == PairedTest::t ? "t" : "sign",
+                    fmt::format("{:.2g}", pair.p), fmt::format("{:.2g}", pair.p_holm),
+                    fmt::to_string(pair.wins), fmt::to_string(pair.losses)});
   }
   const Markup figures = card("Paired tests", table(rows, "<<<>>>>>>>"));
   if (std::ssize(strips) > most_drawn_pairs) {
     return first_only(most_listed, std::ssize(summary.comparisons), "comparisons") + figures;
   }
   return card("Paired differences",
-              strip_chart({.title = "difference, in points"}, strips, Interval{-100 * summary.margin, 100 * summary.margin}),
+              strip_chart({.title = "difference, in points"}, strips,
+                          Interval{-100 * summary.margin, 100 * summary.margin}),
               "With 95% intervals. A difference within the shaded margin is too small to matter.") +
          folded("The figures", figures);
 }
@@ -117,17 +131,22 @@ Markup seed_anatomy(const Summary& summary) {
   std::vector<Strip> spreads;
   for (const ArmSummary& arm : summary.arms) {
     if (!arm.sd || !arm.sd_ci95) continue;
-    spreads.push_back({.name = arm.name, .remark = in_points(arm.sd), .centre = 100 * *arm.sd,
+    spreads.push_back({.name = arm.name,
+                       .remark = in_points(arm.sd),
+                       .centre = 100 * *arm.sd,
                        .interval = Interval{100 * arm.sd_ci95->low, 100 * arm.sd_ci95->high}});
   }
   if (std::ssize(spreads) > most_anatomy_strips) spreads.clear();
   return cards(card("How much the seed matters",
-                    strip_column({.title = "standard deviation over seeds, in points", .includes = {0}}, spreads),
+                    strip_column(
+                        {.title = "standard deviation over seeds, in points", .includes = {0}},
+                        spreads),
                     "With 95% intervals.") +
                card("Does the best seed stay ahead?", validation_against_test(summary),
                     "A dot is a run that learned. Each arm's best on validation is ringed.")) +
          card("Pictures and seeds", anatomy_table(summary),
-              "Always wrong counts the test pictures that every seed gets wrong, and seed-dependent those that only some do. "
+              "Always wrong counts the test pictures that every seed gets wrong, and "
+              "seed-dependent those that only some do. "
               "SDs and leads are in points.");
 }
 

@@ -16,7 +16,8 @@ std::string short_verdict(const Comparison& pair, double margin) {
     case Verdict::worse:
       return fmt::format("{} is better than {}", pair.b, pair.a);
     case Verdict::equivalent:
-      return fmt::format("{} and {} are equivalent within {:g} points", pair.a, pair.b, 100 * margin);
+      return fmt::format("{} and {} are equivalent within {:g} points", pair.a, pair.b,
+                         100 * margin);
     default:
       return fmt::format("{} against {} is inconclusive", pair.a, pair.b);
   }
@@ -29,7 +30,8 @@ Markup sweep_headline(const Summary& summary, const ArmSummary& best) {
   }
   if (summary.comparisons.size() == 1) {
     const Comparison& only = summary.comparisons.front();
-    return html("<h1 class='sentence'>{}</h1><p class='lead'>{}</p>", short_verdict(only, summary.margin), only.conclusion);
+    return html("<h1 class='sentence'>{}</h1><p class='lead'>{}</p>",
+                short_verdict(only, summary.margin), only.conclusion);
   }
   std::vector<const Comparison*> rivals;
   Index beaten = 0;
@@ -38,14 +40,22 @@ Markup sweep_headline(const Summary& summary, const ArmSummary& best) {
     rivals.push_back(&pair);
     beaten += pair.verdict == (pair.a == best.name ? Verdict::better : Verdict::worse);
   }
-  Markup code = html("<h1 class='sentence'>The highest mean is {}, for {}</h1>", percentage(best.mean), best.name);
-  const Index failing = std::ranges::count_if(summary.arms, [](const ArmSummary& arm) { return arm.at_chance > 0; });
+  Markup code = html("<h1 class='sentence'>The highest mean is {}, for {}</h1>",
+                     percentage(best.mean), best.name);
+  const Index failing =
+      std::ranges::count_if(summary.arms, [](const ArmSummary& arm) { return arm.at_chance > 0; });
   if (failing > 0) {
-    code += html("<p class='lead'>In {} of the {} arms, some run diverged or ended at chance.</p>", failing, summary.arms.size());
+    code += html("<p class='lead'>In {} of the {} arms, some run diverged or ended at chance.</p>",
+                 failing, summary.arms.size());
   }
-  if (rivals.empty()) return code + html("<p class='lead'>It was not tested against the others, so its lead may be luck.</p>");
-  code += html("<p class='lead'>It is shown to be better in {} of its {} comparisons.</p>", beaten, rivals.size());
-  std::ranges::stable_sort(rivals, {}, [](const Comparison* pair) { return std::abs(pair->difference); });
+  if (rivals.empty())
+    return code + html(
+                      "<p class='lead'>It was not tested against the others, so its lead may be "
+                      "luck.</p>");
+  code += html("<p class='lead'>It is shown to be better in {} of its {} comparisons.</p>", beaten,
+               rivals.size());
+  std::ranges::stable_sort(rivals, {},
+                           [](const Comparison* pair) { return std::abs(pair->difference); });
   rivals.resize(std::min(std::ssize(rivals), most_conclusions));
   for (const Comparison* pair : rivals) code += html("<p>{}</p>", pair->conclusion);
   return code;
@@ -70,12 +80,18 @@ Markup sweep_verdict(const Summary& summary) {
   const ArmSummary& best = *std::ranges::max_element(summary.arms, {}, &ArmSummary::mean);
   Markup facts = fact("Data", data.size() == 1 ? best.data : fmt::format("{} sets", data.size()),
                       fmt::format("scored on {} pictures", summary.score));
-  facts += fact("Arms", with_commas(std::ssize(summary.arms)), fmt::format("seeds for each: {}", summary.seeds));
-  facts += fact("Runs", with_commas(runs), tuning_runs > 0 ? with_commas(tuning_runs) + " more for tuning" : "no tuning");
-  facts += fact("Diverged", with_commas(diverged), with_commas(at_chance - diverged) + " more at chance");
-  facts += fact("Margin", fmt::format("{:g} points", 100 * summary.margin), "the least that matters");
+  facts += fact("Arms", with_commas(std::ssize(summary.arms)),
+                fmt::format("seeds for each: {}", summary.seeds));
+  facts += fact("Runs", with_commas(runs),
+                tuning_runs > 0 ? with_commas(tuning_runs) + " more for tuning" : "no tuning");
+  facts += fact("Diverged", with_commas(diverged),
+                with_commas(at_chance - diverged) + " more at chance");
+  facts +=
+      fact("Margin", fmt::format("{:g} points", 100 * summary.margin), "the least that matters");
   return sweep_headline(summary, best) +
-         (summary.complete ? Markup{} : notice("This sweep is unfinished. The figures are of the runs that have ended.")) +
+         (summary.complete
+              ? Markup{}
+              : notice("This sweep is unfinished. The figures are of the runs that have ended.")) +
          html("<dl class='facts'>{}</dl>", facts);
 }
 

@@ -88,8 +88,8 @@ std::optional<double> find_statistic(const LayerStatistics& statistics, Index la
 
 bool measures_layers(int epoch, int epochs, Index training_samples) {
   // However short the epochs are, a chart needs a few points.
-  const Index gap = std::min(ceil_div(samples_between_probes, training_samples),
-                             std::max<Index>(epochs / 5, 1));
+  const Index gap =
+      std::min(ceil_div(samples_between_probes, training_samples), std::max<Index>(epochs / 5, 1));
   return epoch % gap == 0 || epoch == epochs;
 }
 

@@ -7,7 +7,8 @@
 
 namespace convnet {
 
-/// Writes report.html in a sweep's folder. Curves come from those of its run folders that are there.
+/// Writes report.html in a sweep's folder. Curves come from those of its run folders that are
+/// there.
 void write_sweep_report(const std::filesystem::path& folder, const Summary& summary);
 
 /// The same, for the folder's own summary.json.
