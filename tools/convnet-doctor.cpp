@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "cli/command.h"
 #include "cli/config_options.h"
 #include "cli/data_notes.h"

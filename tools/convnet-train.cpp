@@ -17,6 +17,7 @@
 #include "convnet/io/shell.h"
 #include "convnet/model/build.h"
 #include "convnet/model/model_file.h"
+#include "convnet/report/run_report.h"
 #include "convnet/train/run.h"
 
 namespace {
@@ -173,6 +174,7 @@ int run_command(const Command& command, const Arguments& arguments) {
   if (folder.empty()) folder = made.emplace(arguments.config.arch()).path();
   const Run run = watch_run(
       config, data, team, {.folder = folder, .resume = resume, .seconds_before = clock.seconds()});
+  write_run_report(folder, config, data, run, team);
 
   if (arguments.json) {
     nlohmann::ordered_json json = run.record;
