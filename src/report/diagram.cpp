@@ -46,7 +46,7 @@ std::vector<std::string> layer_remarks(const Layer& layer) {
     window = to_string(layer.kernel) + ", stride " + to_string(layer.stride);
   return {window,
           fmt::format("{}{}", layer.batch_norm ? "batch norm, " : "", to_string(layer.activation)),
-          with_commas(parameter_count(layer)) + " parameters"};
+          with_commas(parameter_count(layer)) + " params"};
 }
 
 /// Stack 0 is the input.

@@ -177,7 +177,7 @@ Markup prediction(const Model& model, std::span<const std::uint8_t> pixels,
   }
   const std::array seen{thumbnail(model.architecture.input(), pixels)};
   return html(
-      "<div class='prediction'><div>{}<small>What the network saw</small>"
+      "<div class='prediction'><div>{}<small>What it saw</small>"
       "<output>{}</output></div><div class='bars'>{}</div></div>",
       tiles(seen, 112), model.classes.at(best), bars);
 }

@@ -71,24 +71,23 @@ std::string epochs_remark(const RunRecord& record) {
 
 Markup run_result(const RunRecord& record, const std::optional<Evaluation>& test) {
   const DataRecord& data = record.data;
-  Markup facts = fact(
-      "Data", data.name,
-      fmt::format("{} to train on, {} classes", with_commas(data.train), data.class_names.size()));
+  Markup facts =
+      fact("Data", data.name,
+           fmt::format("{} in {} classes", with_commas(data.train), data.class_names.size()));
   if (test && record.validation_accuracy) {
     facts += fact("Validation", percentage(record.validation_accuracy),
                   with_commas(data.validation) + " pictures");
   }
   if (test) {
     facts += fact("Macro F1", percentage(test->macro_f1),
-                  "calibration error " + percentage(test->calibration_error));
+                  "miscalibration " + percentage(test->calibration_error, 1));
   }
   facts += fact("Parameters", with_commas(record.parameters), fmt::format("seed {}", record.seed));
   if (!record.epochs.empty()) {
     facts += fact("Epochs", fmt::to_string(record.epochs.back().epoch), epochs_remark(record));
   }
-  facts +=
-      fact("Time", fmt::format("{:.{}f} s", record.seconds, record.seconds < 10 ? 2 : 0),
-           with_commas(static_cast<Index>(record.train_images_per_second)) + " pictures a second");
+  facts += fact("Time", fmt::format("{:.{}f} s", record.seconds, record.seconds < 10 ? 2 : 0),
+                with_commas(static_cast<Index>(record.train_images_per_second)) + " pictures/s");
   return run_headline(record, test) + run_notices(record) +
          html("<dl class='facts'>{}</dl>", facts);
 }
