@@ -15,6 +15,7 @@
 #include "cli/stop_signals.h"
 #include "convnet/io/json.h"
 #include "convnet/model/values.h"
+#include "convnet/report/sweep_report.h"
 #include "convnet/study/slurm.h"
 #include "convnet/study/sweep.h"
 
@@ -180,7 +181,7 @@ int run_command(const Command& command, Arguments& arguments) {
                         .stop = &stop});
   }
   if (arguments.stage.empty() || arguments.stage == "summary") {
-    const Summary summary = sweep.publish();
+    const Summary summary = sweep.publish([&] { write_sweep_report(folder); });
     fmt::print(stderr, "\n");
     fmt::print("{}", arguments.json ? to_json_text(summary) : to_text(summary));
     std::fflush(stdout);
