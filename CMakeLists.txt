@@ -19,6 +19,10 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno
                     $<$<BOOL:${CONVNET_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES ^12)
+  # GCC 12 sees overlapping copies inside std::string where there are none.
+  add_compile_options(-Wno-restrict)
+endif()
 # Each command loads only the shared libraries it calls, which shortens its start.
 add_link_options(LINKER:--as-needed)
 if(CONVNET_SANITIZE)

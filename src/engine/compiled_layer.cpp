@@ -54,8 +54,6 @@ CompiledLayer::CompiledLayer(Context& context, Index index, Tensor input)
   convolution_ = tile ? make_winograd(std::move(operands), *tile, keep_input)
                       : make_direct(std::move(operands));
 
-  context.preparation.begin_layer(index);
-  convolution_->add_preparation(context.preparation);
   context.pass.begin_layer(index);
   convolution_->add_forward(context.pass);
   if (layer_.batch_norm) {

@@ -20,7 +20,6 @@ struct Context {
   bool training;
   Precision precision;
   Plan plan;
-  Program preparation{1};
   Program pass{plan.sharding.images};
   /// One for each shard.
   std::vector<Parameters> gradients;

@@ -77,7 +77,7 @@ struct Matrix {
   }
   /// Room for `over` with up to this many rows and columns.
   static Index capacity(Index rows, Index columns, bool column_major) {
-    return (column_major ? column_stride_for(rows) : rows) * columns;
+    return (column_major && rows >= 256 ? rows + 16 : rows) * columns;
   }
 
   Index row_step() const { return column_major ? 1 : stride; }
@@ -100,7 +100,7 @@ struct Matrix {
   }
 
  private:
-  static Index column_stride_for(Index rows) { return rows < 128 ? rows : staggered(rows); }
+  static Index column_stride_for(Index rows) { return rows % 256 == 0 ? rows + 16 : rows; }
 };
 
 /// Matrices of one shape, `step` floats apart.

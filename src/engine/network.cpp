@@ -111,18 +111,8 @@ struct Network::State : engine::Context {
               }});
   }
 
-  void run(Index images) {
-    team.hold([&] {
-      if (!prepared) preparation.run(team, 1);
-      // Training changes the weights after every pass.
-      prepared = !training;
-      pass.run(team, images);
-    });
-  }
-
   Team& team;
   std::deque<engine::CompiledLayer> layers;
-  bool prepared = false;
   Index shards_used = 0;
   // The arguments of the call in progress.
   const Source* source = nullptr;
@@ -157,10 +147,10 @@ void Network::forward(Index images, Source source, Sink sink, bool every_layer) 
   state_->source = &source;
   state_->sink = &sink;
   state_->every_layer = every_layer;
-  state_->run(images);
+  state_->pass.run(state_->team, images);
 }
 
-void Network::parameters_changed() { state_->prepared = false; }
+void Network::parameters_changed() { state_->pass.forget_preparation(); }
 
 void Network::backpropagate(Index images, Source source, Criterion criterion,
                             std::uint64_t dropout_key) {
@@ -172,7 +162,8 @@ void Network::backpropagate(Index images, Source source, Criterion criterion,
   state.source = &source;
   state.criterion = &criterion;
   state.dropout_key = dropout_key;
-  state.run(images);
+  state.pass.forget_preparation();
+  state.pass.run(state.team, images);
 }
 
 std::span<float> Network::sum_gradient(Slice slice) {
@@ -193,16 +184,10 @@ std::string Network::algorithm(Index layer) const {
 
 Index Network::shards() const { return state_->plan.sharding.shards; }
 
-void Network::start_timing() {
-  state_->preparation.start_timing(state_->team);
-  state_->pass.start_timing(state_->team);
-}
+bool Network::uses_one_worker() const { return shards() == 1 && !state_->pass.has_parallel_step(); }
 
-std::vector<StageTime> Network::stages() const {
-  std::vector<StageTime> times;
-  state_->preparation.report_times(times);
-  state_->pass.report_times(times);
-  return times;
-}
+void Network::start_timing() { state_->pass.start_timing(state_->team); }
+
+std::vector<StageTime> Network::stages() const { return state_->pass.times(); }
 
 }  // namespace convnet

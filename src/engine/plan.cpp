@@ -8,18 +8,19 @@
 #include "engine/convolution/tiling.h"
 #include "engine/convolution/transform.h"
 #include "engine/kernels/targets.h"
+#include "engine/matrix.h"
 #include "engine/tune.h"
 
 namespace convnet::engine {
 namespace {
 
 // Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
-constexpr double call_cycles = 700;
-constexpr double multiply_add_cycles = 0.55;  // a vector
-constexpr double copy_cycles = 2;             // a vector
-constexpr double transform_cycles = 5;        // a vector, for each point
-constexpr double transpose_cycles = 0.4;      // a float
-constexpr double weight_cycles = 0.25;        // a float brought from the last-level cache
+const double call_cycles = tune("CC", 900);
+constexpr double multiply_add_cycles = 0.55;    // a vector
+constexpr double copy_cycles = 2;               // a vector
+const double transform_cycles = tune("TC", 5);  // a vector, for each point
+constexpr double transpose_cycles = 0.4;        // a float
+constexpr double weight_cycles = 0.25;          // a float brought from the last-level cache
 
 /// One layer's work on one shard.
 struct Work {
@@ -96,12 +97,16 @@ Choice cheapest_algorithm(const Work& work) {
   Choice best{std::nullopt, direct_cost(work)};
   if (layer.algorithm == Algorithm::direct || layer.dilation != Extent{1, 1}) return best;
   const Extent kernel = Tiling::phase_kernel(layer);
-  const auto largest = [](int kernel, int output) {
-    return std::min(kernel == 1 ? 1 : max_points + 1 - kernel, output);
+  // Along an axis where the kernel has one tap there is nothing to save, and tiles are one wide.
+  const auto sizes = [](int taps, int outputs) {
+    return taps == 1 ? Range{1, 2}
+                     : Range{2, 1 + std::min(max_points + 1 - taps, std::max(outputs, 2))};
   };
-  for (int height = 1; height <= largest(kernel.height, layer.output.height); ++height) {
-    for (int width = 1; width <= largest(kernel.width, layer.output.width); ++width) {
-      if (height * width == 1) continue;
+  if (kernel.area() == 1 || layer.output.area() == 1) return best;
+  const Range heights = sizes(kernel.height, layer.output.height);
+  const Range widths = sizes(kernel.width, layer.output.width);
+  for (int height = heights.begin; height < heights.end; ++height) {
+    for (int width = widths.begin; width < widths.end; ++width) {
       const double cost = winograd_cost(work, {height, width});
       if (cost < best.cost || (layer.algorithm == Algorithm::winograd && !best.tile)) {
         best = {Extent{height, width}, cost};
@@ -114,7 +119,7 @@ Choice cheapest_algorithm(const Work& work) {
 /// Vectors run along the channels where those fill them, and otherwise along the images.
 bool is_planar(Shape shape, Index images) {
   const int lanes = vector_lanes();
-  if (images == 1) return shape.channels < tune("C1", 4) && shape.area() > 1;
+  if (images == 1) return shape.channels < tune("C1", 0) && shape.area() > 1;
   if (shape.channels < lanes) return true;
   if (shape.channels % lanes == 0 && !tune("AP", 0)) return false;
   return images % lanes == 0;
@@ -164,6 +169,8 @@ Plan make_plan(const Architecture& architecture, Index batch_size, bool training
     const Index images = ceil_div(batch_size, shards);
     Candidate candidate = plan_with(architecture, {ceil_div(batch_size, images), images}, training);
     if (shards == tune("SH", 0)) return candidate.plan;
+    // Workers that share one shard pass every map between their caches.
+    if (shards == 1) candidate.cost *= 1.3;
     cheapest = std::min(cheapest, candidate.cost);
     if (candidate.cost <= tolerance * cheapest) best = std::move(candidate.plan);
   }

@@ -135,6 +135,11 @@ void multiply(Stack c, Stack a, Stack b, Write write, Precision precision) {
     thread_local Matmuls matmuls;
     return matmuls.run(c, a, b, write, precision);
   }
+  // With one image, a dense layer's weight gradient has nothing to sum, and GEMM is three times
+  // slower.
+  if (a.first.columns == 1 && b.first.column_step() == 1 && write == Write::assign) {
+    return copy_scaled(c.first, a.first, b.first.data);
+  }
   // For one small product, oneDNN's GEMM call costs half a microsecond less than its primitive.
   const auto form = [](const Stack& operand) { return operand.first.column_major ? 'T' : 'N'; };
   dnnl::error::wrap_c_api(

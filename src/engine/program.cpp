@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "convnet/core/stopwatch.h"
+#include "engine/tune.h"
 
 namespace convnet::engine {
 
@@ -27,36 +28,44 @@ void Program::add(Stage stage) {
 }
 
 void Program::add_beside(Stage stage) {
-  std::vector<Step>& steps = segments_.back().steps;
-  if (steps.empty()) steps.emplace_back();
-  steps.back().pieces += stage.pieces;
-  steps.back().entries.push_back({std::move(stage), layer_});
+  parallel_ |= stage.pieces > 1;
+  segments_.back().steps.back().add({std::move(stage), layer_});
 }
+
+void Program::add_preparation(Stage stage) { preparation_.add({std::move(stage), layer_}); }
 
 void Program::add_whole_batch(std::function<void(Index)> call) {
   segments_.back().finish = std::move(call);
   segments_.emplace_back();
 }
 
+void Program::forget_preparation() { prepared_copies_ = 0; }
+
 void Program::run(Team& team, Index images) {
   const Index shards = ceil_div(images, shard_size_);
-  const Index workers = team.workers();
+  const Index workers = shards == 1 && !parallel_ ? 1 : team.workers();
   const bool by_shard = shards % workers == 0 || shards > 3 * workers;
   // A shard that one worker takes from start to end can use that worker's memory, which is in
   // cache.
   const Index slots = by_shard ? workers : shards;
-  const std::array counts{segments_.size() > 1 ? shards : slots, slots, workers};
+  // What fits in a core's cache is quicker to make there than to fetch from another's.
+  static const Index small = tune("PV", 400000);
+  const Index copies = by_shard && sizes_[static_cast<int>(Area::prepared)] < small ? workers : 1;
+  const std::array counts{segments_.size() > 1 ? shards : slots, slots, workers, copies};
   for (std::size_t area = 0; area < memory_.size(); ++area) {
     while (std::ssize(memory_[area]) < counts[area]) memory_[area].emplace_back(sizes_[area]);
   }
-  for (Segment& segment : segments_) {
-    if (by_shard) {
-      run_by_shard(segment, team, shards, images);
-    } else {
-      run_by_step(segment, team, shards, images);
+  team.hold([&] {
+    if (prepared_copies_ < copies) prepare(team, copies);
+    for (auto& [steps, finish] : segments_) {
+      if (by_shard) {
+        run_by_shard(steps, team, shards, images);
+      } else {
+        for (Step& step : steps) run_by_step(step, team, shards, images);
+      }
+      if (finish) finish(shards);
     }
-    if (segment.finish) segment.finish(shards);
-  }
+  });
 }
 
 Shard Program::shard_at(Index index, Index slot, int worker, Index images) {
@@ -66,54 +75,73 @@ Shard Program::shard_at(Index index, Index slot, int worker, Index images) {
           std::min(shard_size_, images - first),
           worker,
           {memory_[0][segments_.size() > 1 ? index : slot].data(), memory_[1][slot].data(),
-           memory_[2][worker].data()}};
+           memory_[2][worker].data(), memory_[3][worker < prepared_copies_ ? worker : 0].data()}};
 }
 
-void Program::run_by_shard(Segment& segment, Team& team, Index shards, Index images) {
+void Program::prepare(Team& team, Index copies) {
+  team.for_each(copies * preparation_.pieces, [&](Index task, int worker) {
+    Shard shard{.worker = worker};
+    shard.areas.back() = memory_.back()[task / preparation_.pieces].data();
+    preparation_.run_piece(shard, task % preparation_.pieces);
+  });
+  prepared_copies_ = copies;
+}
+
+void Program::run_by_shard(std::vector<Step>& steps, Team& team, Index shards, Index images) {
   team.for_each(shards, [&](Index index, int worker) {
     const Shard shard = shard_at(index, worker, worker, images);
-    for (Step& step : segment.steps) {
-      for (Entry& entry : step.entries) run_entry(entry, shard, {0, entry.stage.pieces});
+    for (Step& step : steps) {
+      for (Entry& entry : step.entries) entry.run(shard, {0, entry.stage.pieces});
     }
   });
 }
 
-void Program::run_by_step(Segment& segment, Team& team, Index shards, Index images) {
-  for (Step& step : segment.steps) {
-    team.for_each(shards * step.pieces, [&](Index task, int worker) {
-      const Index index = task / step.pieces;
-      Index piece = task % step.pieces;
-      auto entry = step.entries.begin();
-      for (; piece >= entry->stage.pieces; ++entry) piece -= entry->stage.pieces;
-      run_entry(*entry, shard_at(index, index, worker, images), {piece, piece + 1});
-    });
-  }
+void Program::run_by_step(Step& step, Team& team, Index shards, Index images) {
+  team.for_each(shards * step.pieces, [&](Index task, int worker) {
+    const Index index = task / step.pieces;
+    step.run_piece(shard_at(index, index, worker, images), task % step.pieces);
+  });
 }
 
-void Program::run_entry(Entry& entry, const Shard& shard, Range pieces) {
-  if (entry.seconds_by_worker.empty()) return entry.stage.run(shard, pieces);
+void Program::Step::add(Entry entry) {
+  pieces += entry.stage.pieces;
+  entries.push_back(std::move(entry));
+}
+
+void Program::Step::run_piece(const Shard& shard, Index piece) {
+  auto entry = entries.begin();
+  for (; piece >= entry->stage.pieces; ++entry) piece -= entry->stage.pieces;
+  entry->run(shard, {piece, piece + 1});
+}
+
+void Program::Entry::run(const Shard& shard, Range pieces) {
+  if (seconds_by_worker.empty()) return stage.run(shard, pieces);
   const Stopwatch clock;
-  entry.stage.run(shard, pieces);
-  entry.seconds_by_worker[shard.worker] += clock.seconds();
+  stage.run(shard, pieces);
+  seconds_by_worker[shard.worker] += clock.seconds();
+}
+
+void Program::for_entries(FunctionRef<void(Entry&)> body) {
+  for (Entry& entry : preparation_.entries) body(entry);
+  for (Segment& segment : segments_) {
+    for (Step& step : segment.steps) {
+      for (Entry& entry : step.entries) body(entry);
+    }
+  }
 }
 
 void Program::start_timing(const Team& team) {
-  for (Segment& segment : segments_) {
-    for (Step& step : segment.steps) {
-      for (Entry& entry : step.entries) entry.seconds_by_worker.assign(team.workers(), 0);
-    }
-  }
+  for_entries([&](Entry& entry) { entry.seconds_by_worker.assign(team.workers(), 0); });
 }
 
-void Program::report_times(std::vector<StageTime>& times) const {
-  for (const Segment& segment : segments_) {
-    for (const Step& step : segment.steps) {
-      for (const auto& [stage, layer, seconds] : step.entries) {
-        times.push_back({layer, stage.name, stage.pieces, stage.multiply_adds,
-                         std::reduce(seconds.begin(), seconds.end())});
-      }
-    }
-  }
+std::vector<StageTime> Program::times() {
+  std::vector<StageTime> times;
+  for_entries([&](const Entry& entry) {
+    const auto& [stage, layer, seconds] = entry;
+    times.push_back({layer, stage.name, stage.pieces, stage.multiply_adds,
+                     std::reduce(seconds.begin(), seconds.end())});
+  });
+  return times;
 }
 
 }  // namespace convnet::engine

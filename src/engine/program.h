@@ -20,6 +20,8 @@ enum class Area {
   temporary,
   /// One task.
   scratch,
+  /// What preparation makes from the weights, until they change.
+  prepared,
 };
 
 struct Region {
@@ -33,7 +35,7 @@ struct Shard {
   Index first_image = 0;
   Index images = 0;
   int worker = 0;
-  std::array<float*, 3> areas{};
+  std::array<float*, 4> areas{};
 
   float* operator[](Region region) const {
     return areas[static_cast<int>(region.area)] + region.offset;
@@ -94,19 +96,31 @@ class Program {
   /// Adds a call that waits for every shard. It is told how many there are.
   void add_whole_batch(std::function<void(Index shards)> call);
 
+  /// Adds a stage that fills its part of the prepared area before the others run.
+  void add_preparation(Stage stage);
+
   void run(Team& team, Index images);
+  /// The weights have changed.
+  void forget_preparation();
 
   void start_timing(const Team& team);
-  void report_times(std::vector<StageTime>& times) const;
+  std::vector<StageTime> times();
+  /// Whether some stage is worth cutting into pieces.
+  bool has_parallel_step() const { return parallel_; }
 
  private:
   struct Entry {
+    void run(const Shard& shard, Range pieces);
+
     Stage stage;
     Index layer;
     std::vector<double> seconds_by_worker;
   };
   /// Stages that can run together.
   struct Step {
+    void add(Entry entry);
+    void run_piece(const Shard& shard, Index piece);
+
     std::vector<Entry> entries;
     Index pieces = 0;
   };
@@ -116,16 +130,21 @@ class Program {
   };
 
   Shard shard_at(Index index, Index slot, int worker, Index images);
-  void run_by_shard(Segment& segment, Team& team, Index shards, Index images);
-  void run_by_step(Segment& segment, Team& team, Index shards, Index images);
-  static void run_entry(Entry& entry, const Shard& shard, Range pieces);
+  void prepare(Team& team, Index copies);
+  void run_by_shard(std::vector<Step>& steps, Team& team, Index shards, Index images);
+  void run_by_step(Step& step, Team& team, Index shards, Index images);
+  void for_entries(FunctionRef<void(Entry&)> body);
 
   Index shard_size_;
   Index layer_ = 0;
+  bool parallel_ = false;
+  Step preparation_;
+  /// How many copies of the prepared area are up to date.
+  Index prepared_copies_ = 0;
   std::vector<Segment> segments_{1};
-  std::array<Index, 3> used_{};
-  std::array<Index, 3> sizes_{};
-  std::array<std::vector<Buffer<float>>, 3> memory_;
+  std::array<Index, 4> used_{};
+  std::array<Index, 4> sizes_{};
+  std::array<std::vector<Buffer<float>>, 4> memory_;
 };
 
 }  // namespace convnet::engine

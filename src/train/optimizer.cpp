@@ -32,8 +32,13 @@ void Optimizer::add_chunks(Slice tensor, Rule rule, Index filters) {
   }
 }
 
+void Optimizer::for_chunks(const Network& network, FunctionRef<void(Index, int)> body) {
+  if (!network.uses_one_worker()) return team_.for_each(std::ssize(chunks_), body);
+  for (Index index = 0; index < std::ssize(chunks_); ++index) body(index, 0);
+}
+
 float Optimizer::clip_factor(Network& network) {
-  team_.for_each(std::ssize(chunks_), [&](Index index, int /*worker*/) {
+  for_chunks(network, [&](Index index, int /*worker*/) {
     squares_[index] = engine::sum_of_squares(network.sum_gradient(chunks_[index].slice));
   });
   const double norm = std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
@@ -43,7 +48,7 @@ float Optimizer::clip_factor(Network& network) {
 void Optimizer::update(Network& network, Index step, double rate_factor) {
   const bool clips = recipe_.clip > 0;
   const float gradient_scale = clips ? clip_factor(network) : 1;
-  team_.for_each(std::ssize(chunks_), [&](Index index, int worker) {
+  for_chunks(network, [&](Index index, int worker) {
     const auto [slice, rule, filters] = chunks_[index];
     const bool beside_muon = recipe_.optimizer == OptimizerKind::muon && rule == Rule::adam;
     const double rate =

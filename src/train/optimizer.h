@@ -34,6 +34,7 @@ class Optimizer {
   };
 
   void add_chunks(Slice tensor, Rule rule, Index filters);
+  void for_chunks(const Network& network, FunctionRef<void(Index chunk, int worker)> body);
   /// Completes the gradient, and returns what it must be multiplied by to have a norm within
   /// `clip`.
   float clip_factor(Network& network);

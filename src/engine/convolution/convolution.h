@@ -37,8 +37,6 @@ class Convolution {
  public:
   virtual ~Convolution() = default;
 
-  /// Stages to run whenever the weights have changed.
-  virtual void add_preparation(Program& /*program*/) {}
   virtual void add_forward(Program& program) = 0;
   virtual void add_backward(Program& program, const Gradients& gradients) = 0;
 };

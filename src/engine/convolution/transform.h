@@ -1,20 +1,24 @@
 #pragma once
 
 #include <array>
+#include <numbers>
+
+// Winograd's transforms along one axis, generated while compiling so that the kernels skip their
+// zeros and ones.
+//
+// The points come as pairs +p, -p, then 0 if their number is even, then infinity. The row of -p is
+// the row of +p with its odd columns negated, so one set of products serves both.
 
 namespace convnet::engine {
 
 /// With more points along an axis, f32 would lose more than 2e-5 of a layer's result.
 constexpr int max_points = 9;
 
-/// A points x size matrix that takes `size` cells along one axis to Winograd's points.
-///
-/// The points come as pairs +p, -p, then 0 if their number is even, then infinity. The row of -p is
-/// the row of +p with its odd columns negated, so one set of products serves both.
+/// The transform that takes `size` cells to `points` points. For kernels and output tiles, which
+/// have fewer cells than points, it is evaluation; for input tiles it is interpolation.
 struct AxisTransform {
   int points = 1;
   int size = 1;
-  std::array<std::array<float, max_points>, max_points> weights{};
 };
 
 struct TileTransform {
@@ -22,12 +26,62 @@ struct TileTransform {
   AxisTransform across;
 };
 
-/// For kernels and for output tiles: the values at the points of the polynomial whose coefficients
-/// are the cells.
-AxisTransform evaluation(int points, int size);
+/// The point `top / bottom`, where the larger is 1. No power overflows, and infinity is 1 / 0.
+struct Point {
+  double top;
+  double bottom;
+};
 
-/// For input tiles: row i has the coefficients of the polynomial that is 1 at point i and 0 at the
-/// others.
-AxisTransform interpolation(int points);
+/// For angles within pi / 4, by Lambert's continued fraction.
+constexpr double tangent(double angle) {
+  double rest = 0;
+  for (int odd = 21; odd > 1; odd -= 2) rest = angle * angle / (odd - rest);
+  return angle / (1 - rest);
+}
+
+/// Tangents of evenly spaced angles give a third of the error of the usual 0, 1, 2, 1/2, ...
+constexpr Point point_at(int index, int points) {
+  if (index == points - 1) return {1, 0};
+  const int pair = index / 2 + 1;
+  const double sign = index % 2 == 0 ? 1 : -1;
+  const double turn = static_cast<double>(pair) / points;
+  if (turn < 0.25) return {sign, tangent(std::numbers::pi * turn)};
+  return {sign * tangent(std::numbers::pi * (0.5 - turn)), 1};
+}
+
+using TransformRow = std::array<double, max_points>;
+
+/// What a polynomial's `size` coefficients are multiplied by to give its value at a point.
+constexpr TransformRow evaluation_row(Point point, int size) {
+  TransformRow row{};
+  for (int k = 0; k < size; ++k) {
+    row[k] = 1;
+    for (int power = 0; power < size - 1; ++power) row[k] *= power < k ? point.top : point.bottom;
+  }
+  return row;
+}
+
+/// The coefficients of the polynomial that is 1 at point `index` and 0 at the others.
+constexpr TransformRow interpolation_row(int index, int points) {
+  const Point here = point_at(index, points);
+  TransformRow row{1};
+  for (int other = 0; other < points; ++other) {
+    if (other == index) continue;
+    const auto [top, bottom] = point_at(other, points);
+    const double value_here = bottom * here.top - top * here.bottom;
+    for (int k = points - 1; k >= 0; --k) {
+      row[k] = ((k > 0 ? bottom * row[k - 1] : 0) - top * row[k]) / value_here;
+    }
+  }
+  return row;
+}
+
+constexpr float transform_weight(AxisTransform transform, int point, int cell) {
+  const auto [points, size] = transform;
+  const double weight = size == points ? interpolation_row(point, points)[cell]
+                                       : evaluation_row(point_at(point, points), size)[cell];
+  // What cancels in exact arithmetic leaves a trace of rounding.
+  return weight * weight < 1e-24 ? 0 : static_cast<float>(weight);
+}
 
 }  // namespace convnet::engine

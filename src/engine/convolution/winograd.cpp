@@ -37,27 +37,15 @@ class Winograd final : public Convolution, Operands {
       : Operands(std::move(operands)),
         tiling_(layer, tile),
         keep_input_(keep_input),
-        for_kernel_(evaluation_of(tiling_.kernel)),
-        for_output_(evaluation_of(tiling_.tile)),
-        for_input_{interpolation(tiling_.points.height), interpolation(tiling_.points.width)},
-        kernel_points_(Stack::capacity(points(), tiling_.channels, filters(), false)) {
-    const Index band_rows = tune("BR", 96);
+        for_kernel_(transform_of(tiling_.kernel)),
+        for_output_(transform_of(tiling_.tile)),
+        for_input_(transform_of(tiling_.points)) {
+    const Index band_rows = tune("BR", 256);
     bands_ = Split(tiling_.tiles.height, tile_rows(sharding.images) / band_rows);
   }
 
-  void add_preparation(Program& program) override {
-    const Split channels(layer.input.channels, std::ssize(kernel_points_) / tune("PK", 32768));
-    program.add_beside(
-        {"kernel transform", channels.parts(), [this, channels](const Shard&, Range pieces) {
-           for_phases(channels[pieces], layer.input.channels, channels[pieces].begin,
-                      [&](Extent phase, Range rows) {
-                        to_points(for_kernel_, kernel_tile(weights, phase, channels[pieces]),
-                                  kernel_points().take_rows(rows));
-                      });
-         }});
-  }
-
   void add_forward(Program& program) override {
+    add_kernel_transform(program);
     add_input_transform(program, keep_input_ ? Area::kept : Area::temporary);
     const Split blocks = blocks_of(filters(), band_rows(), bands_.parts(), output.planar);
     program.reserve(Area::scratch,
@@ -110,22 +98,21 @@ class Winograd final : public Convolution, Operands {
     return static_cast<double>(points() * tile_rows(1) * tiling_.channels * filters());
   }
 
-  TileTransform evaluation_of(Extent size) const {
-    return {evaluation(tiling_.points.height, size.height),
-            evaluation(tiling_.points.width, size.width)};
+  TileTransform transform_of(Extent size) const {
+    return {{tiling_.points.height, size.height}, {tiling_.points.width, size.width}};
   }
 
   /// Cuts `channels` so that a block's products, `other` wide, stay in cache and workers have
   /// tasks.
   Split blocks_of(Index channels, Index other, Index pieces_so_far, bool any_width) const {
-    const Index for_cache = ceil_div(points() * channels * other, tune("BC", 131072));
+    const Index for_cache = ceil_div(points() * channels * other, tune("BC", 65536));
     const Index for_workers = sharding.pieces_for(multiply_adds()) / pieces_so_far;
     return {channels, std::min(std::max(for_cache, for_workers), channels / tune("BM", 40)),
             any_width ? 6 : std::max(16, vector_lanes())};
   }
 
-  Stack kernel_points() {
-    return Stack::over(kernel_points_.data(), points(), tiling_.channels, filters(), false);
+  Stack kernel_points(const Shard& shard) const {
+    return Stack::over(shard[kernel_region_], points(), tiling_.channels, filters(), false);
   }
 
   Stack input_points(const Shard& shard, Region region) const {
@@ -182,6 +169,20 @@ class Winograd final : public Convolution, Operands {
     return tile;
   }
 
+  void add_kernel_transform(Program& program) {
+    const Index size = Stack::capacity(points(), tiling_.channels, filters(), false);
+    const Split channels(layer.input.channels, size / tune("PK", 32768));
+    kernel_region_ = program.reserve(Area::prepared, size);
+    program.add_preparation(
+        {"kernel transform", channels.parts(), [this, channels](const Shard& shard, Range pieces) {
+           const Range some = channels[pieces];
+           for_phases(some, layer.input.channels, some.begin, [&](Extent phase, Range rows) {
+             to_points(for_kernel_, kernel_tile(weights, phase, some),
+                       kernel_points(shard).take_rows(rows));
+           });
+         }});
+  }
+
   /// Adds a stage that fills a new region with points, tile by tile, and returns the region.
   template <typename Transform>
   Region add_transform(Program& program, std::string_view name, Area area, Index channels,
@@ -224,7 +225,7 @@ class Winograd final : public Convolution, Operands {
     const Stack products =
         Stack::over(shard.scratch(), points(), rows.size(), filters.size(), output.planar);
     multiply(products, input_points(shard, from).take_rows(rows),
-             kernel_points().take_columns(filters));
+             kernel_points(shard).take_columns(filters));
     const Matrix map = output.of(shard).take_columns(filters);
     for (Index i = 0; i < tiles.size(); ++i) {
       from_points(for_output_, products.take_rows(Range{i, i + 1}.times(shard.images)),
@@ -259,7 +260,7 @@ class Winograd final : public Convolution, Operands {
                                          tiling_.phases.area() * channels.size(), input.planar);
       for_channel_runs(channels, [&](Range in_block, Range in_all) {
         multiply(products.take_columns(in_block), error_points(shard, errors).take_rows(rows),
-                 kernel_points().take_rows(in_all).transposed());
+                 kernel_points(shard).take_rows(in_all).transposed());
       });
       for (Index i = 0; i < tiles.size(); ++i) {
         for_phases(channels, channels.size(), 0, [&](Extent phase, Range columns) {
@@ -275,7 +276,7 @@ class Winograd final : public Convolution, Operands {
   TileTransform for_kernel_;
   TileTransform for_output_;
   TileTransform for_input_;
-  Buffer<float> kernel_points_;
+  Region kernel_region_;
   /// Rows of tiles that are multiplied together.
   Split bands_;
   Region input_points_;

@@ -30,25 +30,55 @@ HWY_INLINE void for_runs(float* to, const float* from, const std::array<CopyLoop
   }
 }
 
-void copy_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops, Write write) {
+/// Copies runs with the widest vectors that fit in them. The last overlaps the one before, because
+/// masked stores are slow on AMD processors.
+template <Index Width = lanes>
+HWY_INLINE void assign_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops) {
   const Index run = loops[3].count;
-  if (run == 1) {
-    return for_runs(to, from, loops, [write](float* target, const float* source) HWY_ATTR {
-      *target = write == Write::add ? *target + *source : *source;
-    });
+  if constexpr (Width > 1) {
+    if (run < Width) return assign_runs<Width / 2>(to, from, loops);
   }
-  if (write == Write::add) {
-    return for_runs(to, from, loops, [run](float* target, const float* source) HWY_ATTR {
-      for_vectors(run, [&](Index at, auto access) HWY_ATTR {
-        access.store(access.load(target + at) + access.load(source + at), target + at);
-      });
-    });
-  }
-  for_runs(to, from, loops, [run](float* target, const float* source) HWY_ATTR {
-    for_overlapping_vectors(run, [&](Index at, auto access) HWY_ATTR {
-      access.store(access.load(source + at), target + at);
-    });
+  const hn::CappedTag<float, Width> tag;
+  for_runs(to, from, loops, [=](float* target, const float* source) CONVNET_INLINE_LAMBDA {
+    const auto move = [=](Index at) CONVNET_INLINE_LAMBDA {
+      hn::StoreU(hn::LoadU(tag, source + at), tag, target + at);
+    };
+    if constexpr (Width == lanes) {
+#pragma GCC unroll 4
+      for (Index at = 0; at < run - Width; at += Width) move(at);
+    } else if constexpr (Width > 1) {
+      move(0);
+    }
+    move(run - Width);
   });
+}
+
+template <Index Width = lanes>
+HWY_INLINE void add_run(float* to, const float* from, Index count) {
+  const hn::CappedTag<float, Width> tag;
+  for (; count >= Width; count -= Width, to += Width, from += Width) {
+    hn::StoreU(hn::LoadU(tag, to) + hn::LoadU(tag, from), tag, to);
+  }
+  if constexpr (Width > 1) {
+    if (count > 0) add_run<Width / 2>(to, from, count % Width);
+  }
+}
+
+void copy_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops, Write write) {
+  if (write == Write::assign) return assign_runs(to, from, loops);
+  for_runs(to, from, loops,
+           [run = loops[3].count](float* target, const float* source)
+               CONVNET_INLINE_LAMBDA { add_run(target, source, run); });
+}
+
+void scale_rows(Matrix to, Matrix factors, const float* row) {
+  for (Index i = 0; i < to.rows; ++i) {
+    const Vector factor = splat(factors.at(i, 0));
+    float* target = to.data + i * to.stride;
+    for_overlapping_vectors(to.columns, [=](Index at, auto access) CONVNET_INLINE_LAMBDA {
+      access.store(access.load(row + at) * factor, target + at);
+    });
+  }
 }
 
 /// `to` is row-major and `from` column-major.
@@ -104,6 +134,7 @@ HWY_AFTER_NAMESPACE();
 namespace convnet::engine {
 
 HWY_EXPORT(copy_runs);
+HWY_EXPORT(scale_rows);
 HWY_EXPORT(transpose);
 HWY_EXPORT(round_lines);
 
@@ -128,6 +159,10 @@ void copy(Matrix to, Matrix from) {
   if (from.column_major) return HWY_DYNAMIC_DISPATCH(transpose)(to, from);
   copy_strided(to.data, from.data,
                {{{}, {}, {to.rows, to.stride, from.stride}, {to.columns, 1, 1}}}, Write::assign);
+}
+
+void copy_scaled(Matrix to, Matrix factors, const float* row) {
+  HWY_DYNAMIC_DISPATCH(scale_rows)(to, factors, row);
 }
 
 void clear(Matrix matrix) {

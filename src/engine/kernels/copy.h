@@ -21,6 +21,9 @@ void copy_strided(float* to, const float* from, std::array<CopyLoop, 4> loops, W
 /// Copies between matrices of the same shape and any layouts.
 void copy(Matrix to, Matrix from);
 
+/// Sets each row of a row-major matrix to `row` times its entry in the one column of `factors`.
+void copy_scaled(Matrix to, Matrix factors, const float* row);
+
 void clear(Matrix matrix);
 
 /// Rounds to nearest even, and packs the lines one after another.

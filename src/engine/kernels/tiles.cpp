@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "engine/kernels/targets.h"
+#include "engine/tune.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/tiles.cpp"
@@ -34,120 +34,127 @@ struct Pass {
   Write write;
 };
 
-// The loops over `k` and `pair` unroll, and their parity tests vanish. See AxisTransform for why a
-// pair of points costs no more products than one.
-template <int Points, int Size>
-struct Shaped {
-  static constexpr int pairs = (Points - 1) / 2;
-  static constexpr int infinity = Points - 1;
-  static constexpr int zero = Points - 2;
-  static constexpr bool uses_infinity(int k) {
-    return Size == Points ? (Size - k) % 2 == 1 : k == Size - 1;
-  }
-  static constexpr bool uses_zero(int k) {
-    return Points % 2 == 0 && (Size == Points ? k % 2 == 0 : k == 0);
+/// A sum whose first term costs no addition. The compiler resolves `empty`.
+struct Sum {
+  HWY_INLINE void add(Vector term, float weight) {
+    if (weight == 0) return;
+    if (weight == 1) {
+      value = empty ? term : value + term;
+    } else {
+      value = empty ? term * splat(weight) : hn::MulAdd(term, splat(weight), value);
+    }
+    empty = false;
   }
 
-  template <typename Body>
-  static HWY_INLINE void for_runs(const Pass& pass, const Body& body) {
-    for (Index track = 0; track < pass.tracks; ++track) {
-      for (Index line = 0; line < pass.lines; ++line) {
-        body(pass.cells.data + track * pass.cells.track_stride + line * pass.cells.line_stride,
-             pass.points.data + track * pass.points.track_stride + line * pass.points.line_stride);
+  Vector value;
+  bool empty;
+};
+
+/// Stores a vector, or its first lanes at the end of a run. One body for both cases, with loads
+/// that run over into the slack of a Buffer, halves the time that this file takes to compile.
+struct Store {
+  HWY_INLINE void operator()(Vector value, float* to) const {
+    if (HWY_LIKELY(left >= lanes)) return Whole().store(value, to);
+    Part(left).store(value, to);
+  }
+
+  Index left;
+};
+
+/// Calls `Kernel(cells, points, pass, existing cells as bits, store)` for each vector of a pass.
+template <auto Kernel>
+void run_pass(const Pass pass) {
+  const unsigned existing = (1U << pass.existing.end) - (1U << pass.existing.begin);
+  for (Index track = 0; track < pass.tracks; ++track) {
+    for (Index line = 0; line < pass.lines; ++line) {
+      float* cells =
+          pass.cells.data + track * pass.cells.track_stride + line * pass.cells.line_stride;
+      float* points =
+          pass.points.data + track * pass.points.track_stride + line * pass.points.line_stride;
+      for (Index at = 0; at < pass.length; at += lanes) {
+        Kernel(cells + at, points + at, pass, existing, Store{pass.length - at});
       }
     }
   }
+}
 
-  static void expand(const AxisTransform& axis, const Pass pass) {
-    const unsigned existing = (1U << pass.existing.end) - (1U << pass.existing.begin);
-    const auto& weight = axis.weights;
-    for_runs(pass, [&](const float* cells, float* points) CONVNET_INLINE_LAMBDA {
-      for_overlapping_vectors(pass.length, [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-        Vector x[Size];
-        const float* from = cells + at;
+// Every loop here unrolls, which turns the weights into constants.
+template <int Points, int Size>
+struct Axis {
+  static constexpr int pairs = (Points - 1) / 2;
+  /// A row for each pair of points, then one for each single point.
+  static constexpr int rows = Points - pairs;
+  static constexpr auto weights = [] {
+    std::array<std::array<float, Size>, rows> table{};
+    for (int row = 0; row < rows; ++row) {
+      for (int k = 0; k < Size; ++k)
+        table[row][k] = transform_weight({Points, Size}, row + HWY_MIN(row, pairs), k);
+    }
+    return table;
+  }();
+
+  static HWY_INLINE void expand(const float* from, float* to, const Pass& pass, unsigned existing,
+                                Store store) {
+    Vector cells[Size];
 #pragma GCC unroll 9
-        for (int k = 0; k < Size; ++k) {
-          x[k] = splat(0);
-          if (HWY_LIKELY(existing >> k & 1)) {
-            x[k] = access.load(from);
-            from += pass.cells.step;
-          }
-        }
-        float* to = points + at;
-        const auto emit = [&](Vector value) CONVNET_INLINE_LAMBDA {
-          access.store(value, to);
-          to += pass.points.step;
-        };
-        const auto dot = [&](int point, auto uses) CONVNET_INLINE_LAMBDA {
-          Vector sum = splat(0);
+    for (int k = 0; k < Size; ++k) {
+      cells[k] = splat(0);
+      if (HWY_LIKELY(existing >> k & 1))
+        cells[k] = Whole().load(std::exchange(from, from + pass.cells.step));
+    }
 #pragma GCC unroll 9
-          for (int k = 0; k < Size; ++k) {
-            if (uses(k)) sum = hn::MulAdd(x[k], splat(weight[point][k]), sum);
-          }
-          return sum;
-        };
-#pragma GCC unroll 4
-        for (int pair = 0; pair < pairs; ++pair) {
-          const Vector even = dot(2 * pair, [](int k) { return k % 2 == 0; });
-          const Vector odd = dot(2 * pair, [](int k) { return k % 2 == 1; });
-          emit(even + odd);
-          emit(even - odd);
+    for (int row = 0; row < rows; ++row) {
+      Sum even{splat(0), true};
+      Sum odd{splat(0), true};
+#pragma GCC unroll 9
+      for (int k = 0; k < Size; ++k) {
+        if (row < pairs && k % 2 == 1) {
+          odd.add(cells[k], weights[row][k]);
+        } else {
+          even.add(cells[k], weights[row][k]);
         }
-        if constexpr (Points % 2 == 0) emit(dot(zero, uses_zero));
-        emit(dot(infinity, uses_infinity));
-      });
-    });
+      }
+      if (row < pairs) store(even.value + odd.value, std::exchange(to, to + pass.points.step));
+      store(row < pairs ? even.value - odd.value : even.value,
+            std::exchange(to, to + pass.points.step));
+    }
   }
 
-  static void contract(const AxisTransform& axis, const Pass pass) {
-    const unsigned existing = (1U << pass.existing.end) - (1U << pass.existing.begin);
-    const auto& weight = axis.weights;
-    for_runs(pass, [&](float* cells, const float* points) CONVNET_INLINE_LAMBDA {
-      for_vectors(pass.length, [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-        const float* from = points + at;
-        const auto next = [&]() CONVNET_INLINE_LAMBDA {
-          return access.load(std::exchange(from, from + pass.points.step));
-        };
-        Vector x[Size];
+  static HWY_INLINE void contract(float* to, const float* from, const Pass& pass, unsigned existing,
+                                  Store store) {
+    Sum cells[Size];
 #pragma GCC unroll 9
-        for (int k = 0; k < Size; ++k) x[k] = splat(0);
-        const auto spread = [&](int point, Vector value, auto uses) CONVNET_INLINE_LAMBDA {
+    for (Sum& cell : cells) cell = {splat(0), true};
 #pragma GCC unroll 9
-          for (int k = 0; k < Size; ++k) {
-            if (uses(k)) x[k] = hn::MulAdd(value, splat(weight[point][k]), x[k]);
-          }
-        };
-#pragma GCC unroll 4
-        for (int pair = 0; pair < pairs; ++pair) {
-          const Vector plus = next();
-          const Vector minus = next();
-          spread(2 * pair, plus + minus, [](int k) { return k % 2 == 0; });
-          spread(2 * pair, plus - minus, [](int k) { return k % 2 == 1; });
-        }
-        if constexpr (Points % 2 == 0) spread(zero, next(), uses_zero);
-        spread(infinity, next(), uses_infinity);
-        float* to = cells + at;
+    for (int row = 0; row < rows; ++row) {
+      Vector even = Whole().load(std::exchange(from, from + pass.points.step));
+      Vector odd = even;
+      if (row < pairs) {
+        const Vector mirrored = Whole().load(std::exchange(from, from + pass.points.step));
+        even += mirrored;
+        odd -= mirrored;
+      }
 #pragma GCC unroll 9
-        for (int k = 0; k < Size; ++k) {
-          if (HWY_LIKELY(existing >> k & 1)) {
-            access.store(pass.write == Write::add ? x[k] + access.load(to) : x[k], to);
-            to += pass.cells.step;
-          }
-        }
-      });
-    });
+      for (int k = 0; k < Size; ++k) cells[k].add(k % 2 == 0 ? even : odd, weights[row][k]);
+    }
+#pragma GCC unroll 9
+    for (int k = 0; k < Size; ++k) {
+      if (HWY_UNLIKELY((existing >> k & 1) == 0)) continue;
+      store(pass.write == Write::add ? cells[k].value + Whole().load(to) : cells[k].value, to);
+      to += pass.cells.step;
+    }
   }
 };
 
-using Kernel = void (*)(const AxisTransform&, Pass);
 struct Kernels {
-  Kernel expand;
-  Kernel contract;
+  void (*expand)(Pass);
+  void (*contract)(Pass);
 };
 
 template <int Place, int Points = Place / max_points + 1,
-          int Size = HWY_MIN(Place % max_points + 1, Points)>
-constexpr Kernels kernels_at{&Shaped<Points, Size>::expand, &Shaped<Points, Size>::contract};
+          int Size = HWY_MIN(HWY_MAX(Place % max_points + 1, 2), Points)>
+constexpr Kernels kernels_at{&run_pass<Axis<Points, Size>::expand>,
+                             &run_pass<Axis<Points, Size>::contract>};
 
 template <int... Places>
 constexpr auto kernel_table(std::integer_sequence<int, Places...> /*places*/) {
@@ -164,9 +171,9 @@ Kernels kernels_for(const AxisTransform& axis) {
 /// first-level cache.
 void transform_tile(const TileTransform& transform, const Tile& tile, Stack stack, bool expanding,
                     Write write) {
-  constexpr Index chunk = 96;
-  constexpr Index cell = staggered(chunk);
-  HWY_ALIGN_MAX float between[max_points * max_points * cell + lanes];
+  static const Index chunk = tune("CH", 96);
+  const Index cell = staggered(chunk);
+  HWY_ALIGN_MAX float between[max_points * max_points * 1100 + lanes];
   const Kernels down = kernels_for(transform.down);
   const Kernels across = kernels_for(transform.across);
 
@@ -200,11 +207,11 @@ void transform_tile(const TileTransform& transform, const Tile& tile, Stack stac
                             run,
                             Write::assign};
       if (expanding) {
-        down.expand(transform.down, vertical);
-        across.expand(transform.across, horizontal);
+        down.expand(vertical);
+        across.expand(horizontal);
       } else {
-        across.contract(transform.across, horizontal);
-        down.contract(transform.down, vertical);
+        across.contract(horizontal);
+        down.contract(vertical);
       }
     }
   }
