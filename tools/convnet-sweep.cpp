@@ -142,6 +142,7 @@ void watch_sweep(Sweep& sweep, SweepOptions options) {
     progress.relabel(fmt::format("{} {}/{}", to_string(now.stage), now.runs_done, now.runs));
     progress.update(now.images_done, now.images);
   };
+  options.on_run = [](auto&&... run) { write_run_report(run...); };
   options.on_note = [&](const std::string& note) {
     progress.clear();
     fmt::print(stderr, "Note: {}\n", note);
@@ -181,11 +182,13 @@ int run_command(const Command& command, Arguments& arguments) {
                         .stop = &stop});
   }
   if (arguments.stage.empty() || arguments.stage == "summary") {
-    const Summary summary = sweep.publish([&] { write_sweep_report(folder); });
+    const Summary summary =
+        sweep.publish([&](const Summary& it) { write_sweep_report(folder, it); });
     fmt::print(stderr, "\n");
     fmt::print("{}", arguments.json ? to_json_text(summary) : to_text(summary));
     std::fflush(stdout);
-    fmt::print(stderr, "\nResults are in {}\n", folder.string());
+    fmt::print(stderr, "\nResults are in {}; open {}\n", folder.string(),
+               (folder / report_file_name).string());
   } else if (arguments.json) {
     fmt::print("{}\n",
                json_text({{"status", stop ? "stopped" : "done"}, {"stage", arguments.stage}}));

@@ -65,8 +65,14 @@ bool evenly_spaced(const std::vector<double>& sorted) {
 
 }  // namespace
 
+bool names_file(std::string_view key) {
+  return key == "arch" || key.ends_with("path") || key.ends_with("init_from");
+}
+
 Axis read_axis(const Entry& entry) {
-  Axis axis{entry.key, entry.items(), entry.place};
+  // Quotes around a whole list change nothing, unless one value could hold a comma.
+  const bool free_text = names_file(entry.key) || entry.key == "data.label_column";
+  Axis axis{entry.key, Entry{.value = free_text ? entry.value : entry.text()}.items(), entry.place};
   if (axis.values.empty()) refuse(entry, "expected a list of values, with commas between them");
   if (std::ssize(axis.values) <= 1000 && has_comma_in_number(entry.value, axis.values)) {
     refuse(entry,

@@ -14,6 +14,9 @@ namespace convnet {
 /// A value for each axis.
 using GridPoint = std::vector<Setting>;
 
+/// Whether a plan's key takes a file's name.
+bool names_file(std::string_view key);
+
 /// An entry's list. Refuses an empty one, a repeated value and decimal commas.
 Axis read_axis(const Entry& entry);
 

@@ -105,9 +105,6 @@ const TrialResult* Ledger::result(const Trial& trial) {
       return &known->second;
     }
   }
-  // A power cut can leave run.json empty; the run is then done again.
-  std::error_code missing;
-  if (file_size(folder_ / trial.folder / record_file_name, missing) == 0 || missing) return nullptr;
   const auto record = read_record(folder_ / trial.folder);
   return record && record->finished() ? add(trial, *record) : nullptr;
 }

@@ -60,9 +60,8 @@ class PlanText {
 
   /// A path in the file starts from the file's folder when it exists there.
   Entry located(Entry entry) const {
-    const bool is_path =
-        entry.key == "arch" || entry.key.ends_with("path") || entry.key.ends_with("init_from");
-    if (!is_path || entry.text().empty() || typed_.contains(entry.place)) return entry;
+    if (!names_file(entry.key) || entry.text().empty() || typed_.contains(entry.place))
+      return entry;
     for (const char* extension : {"", entry.key == "arch" ? ".cfg" : ""}) {
       std::error_code ignored;
       const auto beside = file_.parent_path() / (entry.text() + extension);
@@ -133,7 +132,7 @@ void read_tune_section(const Section& section, Plan& plan) {
           "train.learning_rate = 0.05, 0.1, 0.2",
           entry.place, entry.key);
     } else if (entry.key.starts_with("data.") || entry.key.ends_with("seed") ||
-               entry.key.ends_with("init_from") || entry.key == "arch") {
+               names_file(entry.key)) {
       refuse(entry, "candidates share their data, seeds and starting point; list this in [vary]");
     } else {
       plan.tuned.push_back(read_axis(entry));

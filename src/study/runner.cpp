@@ -30,8 +30,11 @@ bool Runner::attempt(const Trial& trial, Team& team) {
       report();
     };
     try {
-      const Run run = train(design_.config(trial), design_.data(trial.arm), team,
-                            {.folder = ledger_.folder() / trial.folder,
+      const Config config = design_.config(trial);
+      const RunData& data = design_.data(trial.arm);
+      const std::filesystem::path folder = ledger_.folder() / trial.folder;
+      const Run run = train(config, data, team,
+                            {.folder = folder,
                              .resume = true,
                              .score_test = design_.scores_test(trial),
                              .checkpoint_every_epoch = false,
@@ -39,6 +42,12 @@ bool Runner::attempt(const Trial& trial, Team& team) {
                              .on_progress = count_images});
       if (!run.record.finished()) return false;
       ledger_.add(trial, run.record);
+      if (options_.on_run && trial.stage == Stage::confirm) {
+        // Another process that opens the run would take a file being written for a leftover.
+        if (const auto held = FolderLock::try_lock(folder)) {
+          options_.on_run(folder, config, data, run, team);
+        }
+      }
     } catch (const FolderInUse&) {
       return false;
     }

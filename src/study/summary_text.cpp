@@ -8,7 +8,6 @@
 
 #include "convnet/model/table.h"
 #include "convnet/study/summary.h"
-#include "study/wording.h"
 
 namespace convnet {
 namespace {
@@ -135,7 +134,7 @@ std::vector<std::string> headlines_of(const Summary& summary) {
   lines.push_back(fmt::format("'{}' has {} mean {} accuracy{} {}%, over {}.", best->name,
                               summary.arms.size() > 1 ? "the highest" : "a", summary.score,
                               summary.arms.size() > 1 ? "," : " of", hundredths(best->mean),
-                              count_of(best->n, "seed")));
+                              counted(best->n, "seed")));
   if (summary.comparisons.empty()) return lines;
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(summary.comparisons, verdict, &Comparison::verdict);

@@ -14,7 +14,6 @@
 #include "study/results.h"
 #include "study/runner.h"
 #include "study/tuning.h"
-#include "study/wording.h"
 
 namespace convnet {
 namespace {
@@ -44,9 +43,9 @@ std::string workload_line(const Plan& plan, const Workload& work) {
   const Index runs = work.tune + work.confirm;
   const Index finished = runs - work.tune_left - work.confirm_left;
   return fmt::format(
-      "{}: {} ({}{} x {}){}", plan.name, count_of(runs, "run"),
+      "{}: {} ({}{} x {}){}", plan.name, counted(runs, "run"),
       work.tune > 0 ? fmt::format("{} to tune, then ", with_commas(work.tune)) : "",
-      count_of(std::ssize(plan.arms), "arm"), count_of(plan.seeds, "seed"),
+      counted(std::ssize(plan.arms), "arm"), counted(plan.seeds, "seed"),
       finished > 0 ? fmt::format(", {} already finished", with_commas(finished)) : "");
 }
 
@@ -78,7 +77,7 @@ struct Sweep::State {
     return unfinished(std::move(trials));
   }
 
-  Summary publish(Team& workers, const std::function<void()>& then) {
+  Summary publish(Team& workers, const std::function<void(const Summary&)>& then) {
     // Reading under the lock too means that the last writer has seen every run.
     const FolderLock held = ledger.lock();
     const Tuning tuning = review_tuning(design, ledger);
@@ -88,7 +87,7 @@ struct Sweep::State {
     write_file(folder / markdown_file_name, to_markdown(results.summary));
     write_file(folder / latex_file_name, to_latex(results.summary));
     write_file(folder / summary_file_name, to_json_text(results.summary));
-    if (then) then();
+    if (then) then(results.summary);
     return results.summary;
   }
 
@@ -175,7 +174,7 @@ void Sweep::run(const SweepOptions& options) {
     runner.finish(share_of(state.confirmation(tuning), options.shard), 0);
 }
 
-Summary Sweep::publish(const std::function<void()>& then) {
+Summary Sweep::publish(const std::function<void(const Summary&)>& then) {
   claim_folder();
   return state_->publish(state_->team, then);
 }

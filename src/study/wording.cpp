@@ -37,11 +37,12 @@ std::string evidence_of(const Comparison& comparison, double sign) {
     text = fmt::format("95% interval {:+.2f} to {:+.2f}; ", std::min(one, other),
                        std::max(one, other));
   }
-  return text + fmt::format(
-                    "{}{}{}; ahead in {} of {}",
-                    comparison.test == PairedTest::sign ? "median, sign test " : "",
-                    comparison.p_holm != comparison.p ? "adjusted " : "", p_text(comparison.p_holm),
-                    sign > 0 ? comparison.wins : comparison.losses, count_of(comparison.n, "seed"));
+  return text + fmt::format("{}{}{}; ahead in {} of {}",
+                            comparison.test == PairedTest::sign ? "median, sign test " : "",
+                            comparison.p_holm != comparison.p ? "adjusted " : "",
+                            p_text(comparison.p_holm),
+                            with_commas(sign > 0 ? comparison.wins : comparison.losses),
+                            counted(comparison.n, "seed"));
 }
 
 std::string tuning_method(const Summary& summary) {
@@ -51,9 +52,9 @@ std::string tuning_method(const Summary& summary) {
   return fmt::format(
       " For each arm we chose {} by mean validation accuracy from the same {}{}, with {} each; "
       "those runs were not scored on the test part, and their seeds were not used again.",
-      fmt::join(keys, " and "), count_of(std::ssize(candidates), "candidate"),
+      fmt::join(keys, " and "), counted(std::ssize(candidates), "candidate"),
       candidates.back().round > 0 ? " (the grid was extended where a winner lay at its edge)" : "",
-      count_of(summary.tune_seeds, "seed"));
+      counted(summary.tune_seeds, "seed"));
 }
 
 std::string sampling_note(const Summary& summary) {
@@ -75,10 +76,6 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::string_view to_string(PairedTest test) { return test == PairedTest::t ? "t" : "sign"; }
-
-std::string count_of(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, const ArmSummary& b,
                           double margin) {
@@ -111,7 +108,7 @@ std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, con
   for (const ArmSummary* arm : {&a, &b}) {
     if (arm->diverged == 0) continue;
     text += fmt::format(" '{}' diverged in {} of {}.", arm->name, arm->diverged,
-                        count_of(arm->n, "run"));
+                        counted(arm->n, "run"));
   }
   return text;
 }
@@ -132,9 +129,9 @@ std::string method_of(const Summary& summary) {
           : "the initial weights, the order of the samples and any augmentation";
   std::string text = fmt::format(
       "We trained {} on {} with {}{}, and report {} accuracy. The seed sets {}.",
-      count_of(std::ssize(summary.arms), "arm"), fmt::join(data, " and "),
-      count_of(summary.seeds, "seed"),
-      summary.arms.size() > 1 ? " each, the same in every arm" : "", summary.score, seeded);
+      counted(std::ssize(summary.arms), "arm"), fmt::join(data, " and "),
+      counted(summary.seeds, "seed"), summary.arms.size() > 1 ? " each, the same in every arm" : "",
+      summary.score, seeded);
   if (!summary.tuned.empty()) text += tuning_method(summary);
   text +=
       " Means have 95% Student's t intervals over seeds. A run that diverges is kept, and scored "
@@ -165,7 +162,7 @@ std::vector<std::string> notes_on(const Summary& summary) {
   if (!summary.complete) {
     notes.push_back(
         fmt::format("Unfinished: this covers {} of {}, so any verdict is provisional.", finished,
-                    count_of(summary.seeds * std::ssize(summary.arms), "confirmation run")));
+                    counted(summary.seeds * std::ssize(summary.arms), "confirmation run")));
   }
   if (finished == 0) return notes;
   notes.push_back(sampling_note(summary));

@@ -8,9 +8,6 @@
 // A sweep's findings in plain words.
 namespace convnet {
 
-/// "1 seed", "2 seeds".
-std::string count_of(Index count, std::string_view noun);
-
 std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, const ArmSummary& b,
                           double margin);
 std::string method_of(const Summary& summary);

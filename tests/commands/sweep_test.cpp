@@ -50,6 +50,7 @@ TEST_F(SweepCommand, EachRunHasTheBitsOfConvnetTrain) {
   const Outcome sweep = run({"convnet-sweep", "test.sweep", "--json"}, folder.path());
   ASSERT_EQ(sweep.status, 0) << sweep.err;
   EXPECT_EQ(sweep.out, contents_of(folder / "runs/test/summary.json"));
+  EXPECT_THAT(contents_of(folder / "runs/test/report.html"), HasSubstr("relu"));
   ASSERT_EQ(run({"convnet-train", "--arch", "tiny.cfg", "--set", "net.activation=tanh", "--seed",
                  "2", "--out", "lone"},
                 folder.path())

@@ -44,6 +44,15 @@ TEST(Plan, WholeArchitecturesVaryFromEitherSection) {
   }
 }
 
+TEST(Plan, QuotesMayWrapAListOrAFileName) {
+  const TinySweepFolder folder;
+  folder.write("a, b.cfg", contents_of(folder / "wide.cfg"));
+  const Plan plan =
+      read_plan(folder.plan("[vary]\narch = 'a, b.cfg'\nnet.activation = 'tanh, relu'"));
+  EXPECT_THAT(arm_names(plan), ElementsAre("tanh", "relu"));
+  EXPECT_EQ(plan.arms[0].config.resolve().layers[0].filters, 8);
+}
+
 TEST(Plan, OverridesReachThePlanAndTheConfig) {
   const TinySweepFolder folder;
   const std::vector overrides{parse_assignment("sweep.seeds=40", "--set"),

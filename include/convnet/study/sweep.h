@@ -11,7 +11,7 @@
 #include "convnet/core/team.h"
 #include "convnet/study/plan.h"
 #include "convnet/study/summary.h"
-#include "convnet/train/run_data.h"
+#include "convnet/train/run.h"
 
 namespace convnet {
 
@@ -48,6 +48,10 @@ struct SweepOptions {
   const std::atomic<bool>* stop = nullptr;
   /// Called from any worker.
   std::function<void(const SweepProgress&)> on_progress;
+  /// Called from the worker that has just finished a confirmation run, with that worker's team.
+  std::function<void(const std::filesystem::path& folder, const Config&, const RunData&, const Run&,
+                     Team&)>
+      on_run;
   /// What was decided on the way, such as a larger grid; a line each.
   std::function<void(const std::string&)> on_note;
 };
@@ -86,7 +90,7 @@ class Sweep {
   void run(const SweepOptions& options = {});
   /// Writes runs.csv and the summaries from the runs that have finished. `then` is called before
   /// any other process can write them again.
-  Summary publish(const std::function<void()>& then = {});
+  Summary publish(const std::function<void(const Summary&)>& then = {});
 
  private:
   struct State;
