@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <string>
+#include <thread>
 
 #include <nlohmann/json.hpp>
 
@@ -157,6 +158,8 @@ int run_command(const Command& command, const Arguments& arguments) {
   const Config config = read_config(command, arguments);
   Team team(arguments.threads);
   const RunData data = [&] {
+    std::jthread warming;
+    if (team.workers() > 1 && !arguments.dry_run) warming = std::jthread(warm_up_engine);
     Progress progress("loading", "pictures");
     return load_run_data(config.data, team,
                          [&](Index done, Index total) { progress.update(done, total); });

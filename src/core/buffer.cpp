@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 
 namespace convnet {
@@ -20,8 +19,7 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 // The sanitizer guards only the heap.
 constexpr std::size_t smallest_mapping = std::size_t{1} << 30;
 #else
-const std::size_t smallest_mapping =
-    std::getenv("HP") ? std::atol(std::getenv("HP")) : huge_page / 4;
+constexpr std::size_t smallest_mapping = huge_page / 2;
 #endif
 
 std::size_t in_huge_pages(std::size_t bytes) {

@@ -168,7 +168,7 @@ void Team::for_each(Index count, FunctionRef<void(Index, int)> task) {
   State& state = *state_;
   if (!state.held) return hold([&] { for_each(count, task); });
   const int workers = this->workers();
-  if (workers == 1 || count == 1) {
+  if (workers == 1 || count <= 1) {
     for (Index index = 0; index < count; ++index) task(index, 0);
     return;
   }

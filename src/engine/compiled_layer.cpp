@@ -8,9 +8,6 @@
 namespace convnet::engine {
 namespace {
 
-/// An elementwise stage takes about as long as this many multiply-adds for each element.
-constexpr double element_work = 16;
-
 Matrix weights_in(Parameters& parameters, Index index, const Layer& layer) {
   return Matrix::dense(parameters[parameters.layer(index).weight].data(), layer.fan_in(),
                        layer.output.channels);
@@ -117,7 +114,9 @@ void CompiledLayer::apply_slope_to(const Shard& shard, Matrix gradient, Range ch
 void CompiledLayer::add_by_channels(std::string_view name,
                                     const std::function<void(const Shard&, Range)>& body) {
   const Index pieces = context_.plan.sharding.pieces_for(element_work * layer_.output.size());
-  const Split channels(layer_.output.channels, pieces, output_.planar ? 1 : 16);
+  // Sums must not depend on the cuts, and across rows they do unless each cut ends a vector.
+  const bool can_cut = output_.planar || layer_.output.channels % 16 == 0;
+  const Split channels(layer_.output.channels, can_cut ? pieces : 1, output_.planar ? 1 : 16);
   context_.pass.add({name, channels.parts(), [channels, body](const Shard& shard, Range some) {
                        body(shard, channels[some]);
                      }});

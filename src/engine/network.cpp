@@ -23,29 +23,27 @@ namespace {
 /// fills the cache lines of a planar tensor.
 constexpr Index images_at_once = 16;
 
-/// Calls `move(in the tensor, in the list)` on matching matrices that together cover `images`,
-/// which `list` holds one after another.
-template <typename Move>
-void match_images(const Tensor& tensor, const Shard& shard, Range images, float* list,
-                  const Move& move) {
+enum class Toward { tensor, list };
+
+/// Copies some images between a tensor and a list that has them one after another.
+void move_images(const Tensor& tensor, const Shard& shard, Range images, float* list,
+                 Toward toward) {
   const Matrix map = tensor.of(shard);
   const Shape shape = tensor.shape;
+  float* first = &map.at(images.begin, 0);
   if (tensor.planar && shape.channels == 1) {
-    return move(Matrix{map.data + images.begin, images.size(), shape.area(), shard.images, true},
-                Matrix::dense(list, images.size(), shape.area()));
+    const Matrix in_map{first, images.size(), shape.area(), shard.images, true};
+    const Matrix in_list = Matrix::dense(list, images.size(), shape.area());
+    return toward == Toward::tensor ? copy(in_map, in_list) : copy(in_list, in_map);
   }
-  if (tensor.planar && shard.images > 1) {
-    for (Index pixel = 0; pixel < shape.area(); ++pixel) {
-      move(map.take_rows(images.plus(pixel * shard.images)),
-           Matrix{list + pixel * shape.channels, images.size(), shape.channels, shape.size()});
-    }
-    return;
-  }
-  for (Index image = images.begin; image < images.end; ++image, list += shape.size()) {
-    move(Matrix{&map.at(image, 0), shape.area(), shape.channels, shard.images * map.stride,
-                tensor.planar},
-         Matrix::dense(list, shape.area(), shape.channels));
-  }
+  const engine::CopyLoop pixels{shape.area(), shard.images * map.row_step(), shape.channels};
+  const engine::CopyLoop pictures{images.size(), map.row_step(), shape.size()};
+  const engine::CopyLoop channels{shape.channels, map.column_step(), 1};
+  const engine::CopyLoop single{1, 1, 1};
+  const auto loops = tensor.planar ? std::array{channels, pixels, pictures, single}
+                                   : std::array{single, pictures, pixels, channels};
+  if (toward == Toward::tensor) return copy_strided(first, list, loops, engine::Write::assign);
+  copy_strided(list, first, reversed(loops), engine::Write::assign);
 }
 
 }  // namespace
@@ -89,7 +87,8 @@ struct Network::State : engine::Context {
   void add_exchange(std::string_view name, std::optional<Tensor> from, std::optional<Tensor> to,
                     Wanted wanted, Visit visit) {
     const Index size = (from ? *from : to.value()).shape.size();
-    const engine::Split images(plan.sharding.images, to ? plan.sharding.pieces_for(64.0 * size) : 1,
+    const engine::Split images(plan.sharding.images,
+                               to ? plan.sharding.pieces_for(4 * engine::element_work * size) : 1,
                                images_at_once);
     pass.reserve(Area::scratch, std::min(images_at_once, plan.sharding.images) * size);
     pass.add({name, images.parts(), [=](const Shard& shard, Range pieces) {
@@ -97,16 +96,12 @@ struct Network::State : engine::Context {
                 const Range all = images[pieces].within({0, shard.images});
                 for (Index first = all.begin; first < all.end; first += images_at_once) {
                   const Range some = all.within({first, first + images_at_once});
-                  if (from)
-                    match_images(*from, shard, some, shard.scratch(),
-                                 [](Matrix map, Matrix list) { copy(list, map); });
+                  if (from) move_images(*from, shard, some, shard.scratch(), Toward::list);
                   for (Index i = 0; i < some.size(); ++i) {
                     visit(shard.first_image + first + i,
                           std::span(shard.scratch() + i * size, size), shard.worker);
                   }
-                  if (to)
-                    match_images(*to, shard, some, shard.scratch(),
-                                 [](Matrix map, Matrix list) { copy(map, list); });
+                  if (to) move_images(*to, shard, some, shard.scratch(), Toward::tensor);
                 }
               }});
   }

@@ -9,18 +9,17 @@
 #include "engine/convolution/transform.h"
 #include "engine/kernels/targets.h"
 #include "engine/matrix.h"
-#include "engine/tune.h"
 
 namespace convnet::engine {
 namespace {
 
 // Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
-const double call_cycles = tune("CC", 900);
-constexpr double multiply_add_cycles = 0.55;    // a vector
-constexpr double copy_cycles = 2;               // a vector
-const double transform_cycles = tune("TC", 5);  // a vector, for each point
-constexpr double transpose_cycles = 0.4;        // a float
-constexpr double weight_cycles = 0.25;          // a float brought from the last-level cache
+constexpr double call_cycles = 900;
+constexpr double multiply_add_cycles = 0.55;  // a vector
+constexpr double copy_cycles = 2;             // a vector
+constexpr double transform_cycles = 5;        // a vector, for each point
+constexpr double transpose_cycles = 0.4;      // a float
+constexpr double weight_cycles = 0.35;        // a float brought from the last-level cache
 
 /// One layer's work on one shard.
 struct Work {
@@ -30,6 +29,8 @@ struct Work {
   bool planar_output;
   bool weight_gradient;
   bool input_gradient;
+  /// For each float of a map that is read or written.
+  double memory_cycles;
 
   int passes() const { return 1 + weight_gradient + input_gradient; }
 };
@@ -58,16 +59,20 @@ double products_cost(const Work& work, double rows, double depth) {
   return cost + work.passes() * weight_cycles * depth * filters;
 }
 
-/// The vectors that hold one pixel of every image of a shard.
+/// The vectors that hold one pixel of every image of a shard. One that is not full counts double.
 double pixel_vectors(const Work& work, double channels, bool planar) {
-  return planar ? channels * vectors_in(work.images) : work.images * vectors_in(channels);
+  const double run = planar ? work.images : channels;
+  return (planar ? channels : work.images) * (run < vector_lanes() ? 2 : vectors_in(run));
 }
 
 double direct_cost(const Work& work) {
   const Layer& layer = work.layer;
   const auto pixels = static_cast<double>(layer.output.area());
+  const bool whole_rows = work.planar_input && layer.stride.width == 1;
   const double copied =
-      pixels * layer.kernel.area() * pixel_vectors(work, layer.input.channels, work.planar_input);
+      layer.kernel.area() *
+      (whole_rows ? layer.input.channels * vectors_in(pixels * work.images)
+                  : pixels * pixel_vectors(work, layer.input.channels, work.planar_input));
   return products_cost(work, pixels * work.images, layer.fan_in()) +
          work.passes() * copy_cycles * copied;
 }
@@ -80,11 +85,12 @@ double winograd_cost(const Work& work, Extent tile) {
       tiling.phases.area() * pixel_vectors(work, layer.input.channels, work.planar_input);
   const double outputs = pixel_vectors(work, layer.output.channels, work.planar_output);
   const double kernels = vectors_in(static_cast<double>(tiling.channels) * layer.output.channels);
-  const double transformed =
-      tiles * (1.3 * inputs * (1 + work.input_gradient) + outputs * (1 + work.weight_gradient)) +
-      1.5 * kernels * work.weight_gradient;
-  return tiling.points.area() * (products_cost(work, tiles * work.images, tiling.channels) +
-                                 transform_cycles * transformed);
+  const double map_vectors =
+      tiles * (1.3 * inputs * (1 + work.input_gradient) + outputs * (1 + work.weight_gradient));
+  return tiling.points.area() *
+         (products_cost(work, tiles * work.images, tiling.channels) +
+          (transform_cycles + 4 * vector_lanes() * work.memory_cycles) * map_vectors +
+          1.5 * transform_cycles * kernels * work.weight_gradient);
 }
 
 struct Choice {
@@ -116,13 +122,19 @@ Choice cheapest_algorithm(const Work& work) {
   return best;
 }
 
-/// Vectors run along the channels where those fill them, and otherwise along the images.
+/// Vectors run along the channels, unless those would leave lanes empty. Then they run along the
+/// images, if there are enough of them and the channels do not end up far apart in memory.
 bool is_planar(Shape shape, Index images) {
   const int lanes = vector_lanes();
-  if (images == 1) return shape.channels < tune("C1", 0) && shape.area() > 1;
-  if (shape.channels < lanes) return true;
-  if (shape.channels % lanes == 0 && !tune("AP", 0)) return false;
-  return images % lanes == 0;
+  if (images == 1 || shape.channels % lanes == 0) return false;
+  return shape.channels < lanes || (images % 16 == 0 && shape.area() * images <= 8192);
+}
+
+/// Maps cost more to reach as a shard outgrows one cache after another.
+double memory_cycles_for(const Architecture& architecture, Index images, bool training) {
+  double floats = 0;
+  for (const Layer& layer : architecture.layers()) floats += layer.output.size() * images;
+  return std::min(0.6, floats * (training ? 1 : 0.5) * 2e-7);
 }
 
 struct Candidate {
@@ -133,16 +145,23 @@ struct Candidate {
 Candidate plan_with(const Architecture& architecture, Sharding sharding, bool training) {
   Candidate candidate{{sharding}};
   Plan& plan = candidate.plan;
+  const auto images = static_cast<double>(sharding.images);
+  const double memory_cycles = memory_cycles_for(architecture, sharding.images, training);
   plan.planar.push_back(is_planar(architecture.input(), sharding.images));
   for (const Layer& layer : architecture.layers()) {
-    const bool planar_input = plan.planar.back();
-    plan.planar.push_back(is_planar(layer.output, sharding.images));
-    const Choice choice =
-        cheapest_algorithm({layer, static_cast<double>(sharding.images), planar_input,
-                            plan.planar.back(), training, training && !plan.tiles.empty()});
+    const Work work{layer,
+                    images,
+                    plan.planar.back(),
+                    is_planar(layer.output, sharding.images),
+                    training,
+                    training && !plan.tiles.empty(),
+                    memory_cycles};
+    const Choice choice = cheapest_algorithm(work);
+    plan.planar.push_back(work.planar_output);
     plan.tiles.push_back(choice.tile);
-    const double summing = training ? 2 * weight_cycles * layer.weight_count() : 0;
-    candidate.cost += sharding.shards * (choice.cost + summing);
+    const double maps = 3 * work.passes() * memory_cycles * images * layer.output.size();
+    const double summing = training ? 4 * weight_cycles * layer.weight_count() : 0;
+    candidate.cost += sharding.shards * (choice.cost + maps + summing);
   }
   return candidate;
 }
@@ -151,7 +170,7 @@ Candidate plan_with(const Architecture& architecture, Sharding sharding, bool tr
 
 Index Sharding::pieces_for(double multiply_adds) const {
   constexpr Index tasks_wanted = 64;
-  const double smallest = tune("SP", 500000);
+  constexpr double smallest = 500000;
   const double worthwhile =
       std::min<double>(multiply_adds * images / smallest, ceil_div(tasks_wanted, shards));
   // A power of two divides evenly among the usual numbers of workers.
@@ -161,14 +180,16 @@ Index Sharding::pieces_for(double multiply_adds) const {
 Plan make_plan(const Architecture& architecture, Index batch_size, bool training) {
   // More shards occupy more workers and keep each one's maps in cache, but each goes through all
   // the weights again. Take the most that cost little more than the cheapest.
-  constexpr Index most_shards = 64;
-  const double tolerance = tune("TOL", 112) / 100.0;
+  constexpr Index most_gradient_floats = Index{64} << 20;
+  Index weights = 0;
+  for (const Layer& layer : architecture.layers()) weights += layer.weight_count();
+  const Index most_shards = std::clamp<Index>(most_gradient_floats / weights, 2, 256);
+  constexpr double tolerance = 1.04;
   double cheapest = std::numeric_limits<double>::infinity();
   Plan best;
   for (Index shards = 1; shards <= std::min(batch_size, most_shards); shards *= 2) {
     const Index images = ceil_div(batch_size, shards);
     Candidate candidate = plan_with(architecture, {ceil_div(batch_size, images), images}, training);
-    if (shards == tune("SH", 0)) return candidate.plan;
     // Workers that share one shard pass every map between their caches.
     if (shards == 1) candidate.cost *= 1.3;
     cheapest = std::min(cheapest, candidate.cost);

@@ -7,6 +7,9 @@
 
 namespace convnet::engine {
 
+/// An elementwise stage takes about as long as this many multiply-adds for each element.
+constexpr double element_work = 16;
+
 /// How a batch is cut into shards. Each has its own weight gradient; they are summed in order.
 struct Sharding {
   Index shards = 1;

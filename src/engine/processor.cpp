@@ -8,6 +8,7 @@
 
 #include "convnet/core/buffer.h"
 #include "convnet/core/stopwatch.h"
+#include "convnet/core/team.h"
 #include "engine/product.h"
 
 namespace convnet {
@@ -53,6 +54,18 @@ std::string onednn_version() {
 }
 
 bool has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_core_bf16); }
+
+void warm_up_engine() {
+  Buffer<float> values(512);
+  const auto factor = engine::Matrix::dense(values.data(), 16, 16);
+  Team(1).hold([&] {
+    for (const engine::Write write : {engine::Write::assign, engine::Write::add}) {
+      engine::multiply(factor.shifted(256), factor, factor, write);
+      engine::multiply(factor.shifted(256), factor.transposed(), factor, write);
+      engine::multiply(factor.shifted(256), factor, factor.transposed(), write);
+    }
+  });
+}
 
 double measure_peak_multiply_adds() {
   constexpr Index side = 144;

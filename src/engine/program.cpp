@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "convnet/core/stopwatch.h"
-#include "engine/tune.h"
 
 namespace convnet::engine {
 
@@ -49,7 +48,7 @@ void Program::run(Team& team, Index images) {
   // cache.
   const Index slots = by_shard ? workers : shards;
   // What fits in a core's cache is quicker to make there than to fetch from another's.
-  static const Index small = tune("PV", 400000);
+  constexpr Index small = 400000;
   const Index copies = by_shard && sizes_[static_cast<int>(Area::prepared)] < small ? workers : 1;
   const std::array counts{segments_.size() > 1 ? shards : slots, slots, workers, copies};
   for (std::size_t area = 0; area < memory_.size(); ++area) {

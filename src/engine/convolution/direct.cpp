@@ -3,8 +3,8 @@
 #include "engine/convolution/convolution.h"
 #include "engine/convolution/patches.h"
 #include "engine/kernels/copy.h"
+#include "engine/kernels/targets.h"
 #include "engine/product.h"
-#include "engine/tune.h"
 
 namespace convnet::engine {
 namespace {
@@ -13,12 +13,11 @@ class Direct final : public Convolution, Operands {
  public:
   explicit Direct(Operands operands) : Operands(std::move(operands)) {
     // A window's patches should stay in the second-level cache, yet make a product worth its call.
-    const Index patch_floats = tune("PF", 32768);
-    const Index fewest_rows = tune("FR", 128);
+    constexpr Index patch_floats = 32768;
+    constexpr Index fewest_rows = 128;
     const Index rows = std::max(patch_floats / layer.fan_in(), fewest_rows);
     const Index pixels = ceil_div(rows, sharding.images);
     const Shape& shape = layer.output;
-    if (is_own_patches()) return;
     window_rows_ = Split(shape.height, ceil_div(shape.area(), pixels));
     window_columns_ = Split(shape.width, shape.width / pixels);
   }

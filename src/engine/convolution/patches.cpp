@@ -1,7 +1,5 @@
 #include "engine/convolution/patches.h"
 
-#include <utility>
-
 #include "engine/kernels/copy.h"
 
 namespace convnet::engine {
@@ -62,9 +60,8 @@ void Patches::gather(Matrix matrix) const {
 void Patches::scatter(Matrix matrix) const {
   for_each_tap(
       *this, matrix, [](Range /*columns*/) {},
-      [](const float* in_matrix, float* in_map, std::array<CopyLoop, 4> loops) {
-        for (CopyLoop& loop : loops) std::swap(loop.to, loop.from);
-        copy_strided(in_map, in_matrix, loops, Write::add);
+      [](const float* in_matrix, float* in_map, const std::array<CopyLoop, 4>& loops) {
+        copy_strided(in_map, in_matrix, reversed(loops), Write::add);
       });
 }
 

@@ -12,10 +12,15 @@
 #include "engine/kernels/copy.h"
 #include "engine/kernels/tiles.h"
 #include "engine/product.h"
-#include "engine/tune.h"
 
 namespace convnet::engine {
 namespace {
+
+// There is a product for each point, and each costs oneDNN about 900 cycles to start. So blocks aim
+// to stay in the second-level cache, but not by becoming narrower or shorter than this.
+constexpr Index cached_floats = 65536;
+constexpr Index narrowest_block = 40;
+constexpr Index fewest_band_rows = 256;
 
 /// The cells at origin + (i, j) * step of a grid of `extent` cells, each `cell_rows` rows of
 /// `grid`.
@@ -40,8 +45,7 @@ class Winograd final : public Convolution, Operands {
         for_kernel_(transform_of(tiling_.kernel)),
         for_output_(transform_of(tiling_.tile)),
         for_input_(transform_of(tiling_.points)) {
-    const Index band_rows = tune("BR", 256);
-    bands_ = Split(tiling_.tiles.height, tile_rows(sharding.images) / band_rows);
+    bands_ = Split(tiling_.tiles.height, tile_rows(sharding.images) / fewest_band_rows);
   }
 
   void add_forward(Program& program) override {
@@ -60,7 +64,7 @@ class Winograd final : public Convolution, Operands {
 
   void add_backward(Program& program, const Gradients& gradients) override {
     const Region errors = add_transform(
-        program, "gradient transform", Area::temporary, filters(), output.planar, false,
+        program, "gradient transform", Area::temporary, output, 1,
         [this, gradients](const Shard& shard, Index tile, Range filters, Stack to) {
           to_points(for_output_,
                     output_tile(gradients.output.of(shard).take_columns(filters), shard, tile),
@@ -104,11 +108,12 @@ class Winograd final : public Convolution, Operands {
 
   /// Cuts `channels` so that a block's products, `other` wide, stay in cache and workers have
   /// tasks.
-  Split blocks_of(Index channels, Index other, Index pieces_so_far, bool any_width) const {
-    const Index for_cache = ceil_div(points() * channels * other, tune("BC", 65536));
+  /// Cuts fall on oneDNN's register blocks: 6 lines of a result, or 16 floats of a line.
+  Split blocks_of(Index channels, Index other, Index pieces_so_far, bool as_lines) const {
+    const Index for_cache = ceil_div(points() * channels * other, cached_floats);
     const Index for_workers = sharding.pieces_for(multiply_adds()) / pieces_so_far;
-    return {channels, std::min(std::max(for_cache, for_workers), channels / tune("BM", 40)),
-            any_width ? 6 : std::max(16, vector_lanes())};
+    return {channels, std::min(std::max(for_cache, for_workers), channels / narrowest_block),
+            as_lines ? 6 : 16};
   }
 
   Stack kernel_points(const Shard& shard) const {
@@ -171,7 +176,7 @@ class Winograd final : public Convolution, Operands {
 
   void add_kernel_transform(Program& program) {
     const Index size = Stack::capacity(points(), tiling_.channels, filters(), false);
-    const Split channels(layer.input.channels, size / tune("PK", 32768));
+    const Split channels(layer.input.channels, size / cached_floats);
     kernel_region_ = program.reserve(Area::prepared, size);
     program.add_preparation(
         {"kernel transform", channels.parts(), [this, channels](const Shard& shard, Range pieces) {
@@ -183,32 +188,34 @@ class Winograd final : public Convolution, Operands {
          }});
   }
 
-  /// Adds a stage that fills a new region with points, tile by tile, and returns the region.
+  /// Adds a stage that fills a new region, tile by tile, with the points of `phases` phases of a
+  /// map like `map`, and returns the region.
   template <typename Transform>
-  Region add_transform(Program& program, std::string_view name, Area area, Index channels,
-                       bool planar, bool is_input, Transform transform) {
-    const Index columns = is_input ? tiling_.channels : channels;
+  Region add_transform(Program& program, std::string_view name, Area area, const Tensor& map,
+                       Index phases, Transform transform) {
+    const Index columns = phases * map.shape.channels;
+    const bool planar = map.planar;
     const Index size = Stack::capacity(points(), tile_rows(sharding.images), columns, planar);
     const Region region = program.reserve(area, size);
-    const Index wanted = sharding.pieces_for(16.0 * size / sharding.images);
+    const Index wanted = sharding.pieces_for(element_work * size / sharding.images);
     const Split tiles(tiling_.tiles.area(), wanted);
-    const Split blocks(channels, planar ? wanted / tiles.parts() : 1);
-    program.add({name, tiles.parts() * blocks.parts(),
-                 each_piece([=, this](const Shard& shard, Index piece) {
-                   const Stack all = Stack::over(shard[region], points(), tile_rows(shard.images),
-                                                 columns, planar);
-                   const Range some = tiles[piece / blocks.parts()];
-                   for (Index tile = some.begin; tile < some.end; ++tile) {
-                     transform(shard, tile, blocks[piece % blocks.parts()],
-                               all.take_rows(Range{tile, tile + 1}.times(shard.images)));
-                   }
-                 })});
+    const Split blocks(map.shape.channels, planar ? wanted / tiles.parts() : 1);
+    const auto run = [=, this](const Shard& shard, Index piece) {
+      const Stack all =
+          Stack::over(shard[region], points(), tile_rows(shard.images), columns, planar);
+      const Range some = tiles[piece / blocks.parts()];
+      for (Index tile = some.begin; tile < some.end; ++tile) {
+        transform(shard, tile, blocks[piece % blocks.parts()],
+                  all.take_rows(Range{tile, tile + 1}.times(shard.images)));
+      }
+    };
+    program.add({name, tiles.parts() * blocks.parts(), each_piece(run)});
     return region;
   }
 
   void add_input_transform(Program& program, Area area) {
     input_points_ =
-        add_transform(program, "input transform", area, layer.input.channels, input.planar, true,
+        add_transform(program, "input transform", area, input, tiling_.phases.area(),
                       [this](const Shard& shard, Index tile, Range channels, Stack to) {
                         const Matrix map = input.of(shard).take_columns(channels);
                         for_phases(channels, layer.input.channels, channels.begin,

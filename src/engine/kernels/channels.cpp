@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "engine/kernels/targets.h"
 
@@ -33,24 +34,38 @@ struct ColumnStrip {
   Index channel, start, length;
 };
 
-/// Up to a vector's worth of neighbouring columns, in some rows of a row-major matrix.
+/// A vector's worth of each line of a row-major matrix, in some lines. A line is one or more rows.
 template <typename Access>
 struct RowStrip {
+  template <typename Body>
+  HWY_INLINE void for_lanes(const Body& body) const {
+    for (Index lane = 0, channel = offset % channels; lane < width; ++lane) {
+      body(lane, channel);
+      if (++channel == channels) channel = 0;
+    }
+  }
   HWY_INLINE Vector parameter(const float* values, float absent) const {
-    return values != nullptr ? access.load(values + channel) : splat(absent);
+    if (values == nullptr) return splat(absent);
+    if (offset + width <= channels) return access.load(values + offset);
+    std::array<float, lanes> wrapped{};
+    for_lanes([&](Index lane, Index channel) { wrapped[lane] = values[channel]; });
+    return Whole().load(wrapped.data());
   }
   template <typename Body>
   HWY_INLINE void for_each(const Body& body) const {
-    for (Index row = 0; row < length; ++row) body(start + row * stride, access);
+    for (Index line = lines.begin; line < lines.end; ++line) {
+      body(line * stride + start + offset, access);
+    }
   }
   HWY_INLINE void add_to(double* totals, Vector sum) const {
     std::array<float, lanes> parts{};
-    hn::StoreU(sum, floats, parts.data());
-    for (Index lane = 0; lane < width; ++lane) totals[channel + lane] += parts[lane];
+    Whole().store(sum, parts.data());
+    for_lanes([&](Index lane, Index channel) { totals[channel] += parts[lane]; });
   }
 
   Access access;
-  Index channel, width, start, length, stride;
+  Index channels, start, offset, width, stride;
+  Range lines;
 };
 
 template <typename Body>
@@ -65,13 +80,27 @@ HWY_INLINE void for_strips(Matrix matrix, const Body& body) {
     }
     return;
   }
-  const Index longest = std::clamp<Index>(2048 / matrix.stride, 8, 64);
-  for (Index row = 0; row < matrix.rows; row += longest) {
-    for_vectors(matrix.columns, [&](Index channel, auto access) CONVNET_INLINE_LAMBDA {
-      body(RowStrip<decltype(access)>{access, channel, HWY_MIN(lanes, matrix.columns - channel),
-                                      row * matrix.stride + channel,
-                                      HWY_MIN(longest, matrix.rows - row), matrix.stride});
-    });
+  // Dense rows are taken several to a line, so that they fill whole vectors. The rest go singly.
+  const Index together =
+      matrix.stride == matrix.columns ? lanes / std::gcd(matrix.columns, lanes) : 1;
+  Index row = 0;
+  for (Index rows = together; row < matrix.rows; rows = 1) {
+    const Index stride = rows * matrix.stride;
+    const Index length = rows * matrix.columns;
+    const Index lines = (matrix.rows - row) / rows;
+    const Index longest = std::clamp<Index>(4096 / stride, 16, 64);
+    for (Index line = 0; line < lines; line += longest) {
+      for_vectors(length, [&](Index offset, auto access) CONVNET_INLINE_LAMBDA {
+        body(RowStrip<decltype(access)>{access,
+                                        matrix.columns,
+                                        row * matrix.stride,
+                                        offset,
+                                        HWY_MIN(lanes, length - offset),
+                                        stride,
+                                        {line, HWY_MIN(line + longest, lines)}});
+      });
+    }
+    row += lines * rows;
   }
 }
 

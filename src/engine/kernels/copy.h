@@ -14,6 +14,12 @@ struct CopyLoop {
   Index from = 0;
 };
 
+/// The loops of the copy in the other direction.
+inline std::array<CopyLoop, 4> reversed(std::array<CopyLoop, 4> loops) {
+  for (CopyLoop& loop : loops) loop = {loop.count, loop.from, loop.to};
+  return loops;
+}
+
 /// Copies or adds through four nested loops, outermost first. The last must step by 1 on both
 /// sides.
 void copy_strided(float* to, const float* from, std::array<CopyLoop, 4> loops, Write write);

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "engine/tune.h"
+#include "engine/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels/tiles.cpp"
@@ -50,29 +50,37 @@ struct Sum {
   bool empty;
 };
 
-/// Stores a vector, or its first lanes at the end of a run. One body for both cases, with loads
-/// that run over into the slack of a Buffer, halves the time that this file takes to compile.
+/// Writes the vectors of a run. Masked stores are slow on AMD processors, so the last vector
+/// overlaps the one before, unless the run is shorter than that; then loads go on into a Buffer's
+/// slack.
 struct Store {
   HWY_INLINE void operator()(Vector value, float* to) const {
-    if (HWY_LIKELY(left >= lanes)) return Whole().store(value, to);
-    Part(left).store(value, to);
+    if (HWY_LIKELY(length >= lanes)) return Whole().store(value, to);
+    Part(length).store(value, to);
+  }
+  HWY_INLINE void add(Vector value, float* to) const {
+    (*this)(Whole().load(to) + hn::IfThenZeroElse(overlap, value), to);
   }
 
-  Index left;
+  Index length;
+  hn::Mask<Floats> overlap;
 };
 
 /// Calls `Kernel(cells, points, pass, existing cells as bits, store)` for each vector of a pass.
 template <auto Kernel>
 void run_pass(const Pass pass) {
   const unsigned existing = (1U << pass.existing.end) - (1U << pass.existing.begin);
+  const Index last = HWY_MAX(pass.length - lanes, 0);
   for (Index track = 0; track < pass.tracks; ++track) {
     for (Index line = 0; line < pass.lines; ++line) {
       float* cells =
           pass.cells.data + track * pass.cells.track_stride + line * pass.cells.line_stride;
       float* points =
           pass.points.data + track * pass.points.track_stride + line * pass.points.line_stride;
-      for (Index at = 0; at < pass.length; at += lanes) {
-        Kernel(cells + at, points + at, pass, existing, Store{pass.length - at});
+      for (Index next = 0; next < pass.length; next += lanes) {
+        const Index at = HWY_MIN(next, last);
+        Kernel(cells + at, points + at, pass, existing,
+               Store{pass.length, hn::FirstN(floats, next - at)});
       }
     }
   }
@@ -140,7 +148,11 @@ struct Axis {
 #pragma GCC unroll 9
     for (int k = 0; k < Size; ++k) {
       if (HWY_UNLIKELY((existing >> k & 1) == 0)) continue;
-      store(pass.write == Write::add ? cells[k].value + Whole().load(to) : cells[k].value, to);
+      if (pass.write == Write::add) {
+        store.add(cells[k].value, to);
+      } else {
+        store(cells[k].value, to);
+      }
       to += pass.cells.step;
     }
   }
@@ -167,13 +179,12 @@ Kernels kernels_for(const AxisTransform& axis) {
   return table[(axis.points - 1) * max_points + axis.size - 1];
 }
 
-/// Both passes, a chunk of each cell at a time so that what lies between them stays in the
-/// first-level cache.
+/// Both passes, a chunk of each cell at a time so that what lies between them stays in cache.
 void transform_tile(const TileTransform& transform, const Tile& tile, Stack stack, bool expanding,
                     Write write) {
-  static const Index chunk = tune("CH", 96);
-  const Index cell = staggered(chunk);
-  HWY_ALIGN_MAX float between[max_points * max_points * 1100 + lanes];
+  constexpr Index chunk = 256;
+  constexpr Index cell = staggered(chunk);
+  HWY_ALIGN_MAX float between[max_points * max_points * cell];
   const Kernels down = kernels_for(transform.down);
   const Kernels across = kernels_for(transform.across);
 
