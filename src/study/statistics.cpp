@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
+#include <boost/iterator/counting_iterator.hpp>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/students_t.hpp>
@@ -41,11 +41,15 @@ double at_most(Index k, Index n, double chance = 0.5) {
   return cdf(boost::math::binomial(static_cast<double>(n), chance), static_cast<double>(k));
 }
 
+/// By bisection, the first number from `begin` that `holds`, or else `end`.
+Index first_where(Index begin, Index end, const auto& holds) {
+  using Counter = boost::counting_iterator<Index>;
+  return *std::partition_point(Counter(begin), Counter(end), [&](Index n) { return !holds(n); });
+}
+
 /// How few successes, at most, make `n` fair trials significant at `level`; -1 if none would.
 Index sign_threshold(Index n, double level) {
-  const auto counts = std::views::iota(Index{0}, n / 2 + 1);
-  const auto significant = [&](Index k) { return 2 * at_most(k, n) <= level; };
-  return std::ranges::partition_point(counts, significant) - counts.begin() - 1;
+  return first_where(0, n / 2 + 1, [&](Index k) { return 2 * at_most(k, n) > level; }) - 1;
 }
 
 /// The order statistics that the sign test does not reject. There are none below six values.
@@ -80,9 +84,8 @@ Comparison test_pair(const PairedScores& pair) {
 
 /// The fewest seeds above `now` that are `enough`, if a sweep may have that many.
 std::optional<Index> fewest_seeds(Index now, const auto& enough) {
-  const auto counts = std::views::iota(now + 1, max_sweep_runs + 1);
-  const auto found = std::ranges::partition_point(counts, [&](Index n) { return !enough(n); });
-  return found == counts.end() ? std::nullopt : std::optional(*found);
+  const Index found = first_where(now + 1, max_sweep_runs + 1, enough);
+  return found > max_sweep_runs ? std::nullopt : std::optional(found);
 }
 
 /// Takes what was seen for the truth. `level` is the one that Holm's first step would use.

@@ -129,6 +129,16 @@ std::vector<std::string> headlines_of(const Summary& summary) {
     for (const Comparison& comparison : summary.comparisons) lines.push_back(comparison.conclusion);
     return lines;
   }
+  // Such a sweep asks about spread; its means differ by luck alone.
+  if (summary.varied.size() == 1 && summary.varied[0].key == "reseed" && summary.seeds > 1) {
+    std::vector<std::string> spreads;
+    for (const ArmSummary& arm : summary.arms) {
+      spreads.push_back(fmt::format("{} {}", arm.reseed, hundredths(arm.sd)));
+    }
+    lines.push_back(
+        fmt::format("The SD in points, by what is reseeded: {}.", fmt::join(spreads, ", ")));
+    return lines;
+  }
   const auto best = std::ranges::max_element(summary.arms, {}, &ArmSummary::mean);
   if (best == summary.arms.end() || !best->mean) return lines;
   lines.push_back(fmt::format("'{}' has {} mean {} accuracy{} {}%, over {}.", best->name,

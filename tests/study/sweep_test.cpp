@@ -148,6 +148,7 @@ TEST_F(TinySweep, ReseedChangesOneStreamAlone) {
   }
   EXPECT_EQ(seeds, (std::vector<Seeds>{{3, 3, 3}, {3, 1, 1}, {1, 3, 1}, {1, 1, 3}}));
   EXPECT_TRUE(summary.comparisons.empty());
+  EXPECT_THAT(to_text(summary), HasSubstr(", augment 0.00.\n"));
 
   // There is no augmentation, so that arm makes the same mistakes every time.
   const ArmSummary& fixed = summary.arms[3];
