@@ -97,8 +97,10 @@ std::vector<Blob> main_group(std::vector<Blob> blobs, Extent picture) {
       // The heavier a blob, the further away it may lie; one that the border cuts is a neighbour.
       const float share = std::min(blob.mass / main_mass, 1.0F);
       const float reach =
-          blob.on_border > 0 && !cropped ? 0.1F : std::min(0.06F + 3 * share, 0.45F);
-      if (share < 0.015F || gaps[at] > 1.5F + reach * box.longer_side()) continue;
+          blob.on_border > 0 && !cropped ? 0.04F : std::min(0.06F + 3 * share, 0.45F);
+      if (share < (blob.is_dot() && gaps[at] > 3 ? 0.07F : 0.015F) ||
+          gaps[at] > 1.5F + reach * box.longer_side())
+        continue;
       box.add(blob.box);
       std::swap(blobs[at], blobs[joined]);
       std::swap(gaps[at], gaps[joined++]);

@@ -14,8 +14,8 @@ namespace {
 constexpr int figure_search_side = 320;
 constexpr int scene_search_side = 1280;
 constexpr int largest_scene_side = 4096;
-/// Above this width of stroke, figures are solid things such as garments, whose shading matters.
-constexpr float widest_pen = 0.2F;
+
+bool is_pen(const Framing& framing) { return framing.stroke <= widest_pen; }
 
 /// `seen` is the picture merely conformed. The margins are wide, since the training pictures'
 /// spread was measured on a few hundred, and a test picture should be scored as it is.
@@ -34,16 +34,19 @@ bool already_framed(const Image& seen, Extent original, const Framing& framing) 
     }
   }
   // A solid thing may fill its picture to the border, but leaves a corner free.
-  if (plain_border(ink) < (framing.stroke > widest_pen ? 0.02F : 0.4F)) return false;
-  return found.box.empty() || framing.stroke > widest_pen ||
-         (std::abs(relative_size(found, extent) - framing.ink_size) <=
-              1.5F * framing.size_spread + 2 * pixel &&
-          centre_offset(found, extent, framing) <= 1.5F * framing.centre_spread + pixel);
+  if (plain_border(ink) < (is_pen(framing) ? 0.4F : 0.02F)) return false;
+  if (found.box.empty() || !is_pen(framing)) return true;
+  const float size = relative_size(found, extent);
+  const float leeway = 1.5F * framing.size_spread + 2 * pixel;
+  // A faint stroke can drop out of the box, so a figure may seem much smaller than it is.
+  return size <= framing.ink_size + leeway &&
+         size >= std::min(framing.ink_size - leeway, 0.55F * framing.ink_size) &&
+         centre_offset(found, extent, framing) <= 2 * framing.centre_spread + 0.7F * pixel;
 }
 
 /// A figure that is small in a large picture is looked at again, closer.
-Writing find_figure(const Image& picture) {
-  Writing writing = find_writing(picture, figure_search_side);
+Writing find_figure(const Image& picture, bool pen) {
+  Writing writing = find_writing(picture, figure_search_side, pen);
   const Box box = writing.box();
   if (box.empty() || box.longer_side() >= 48) return writing;
   const double scale = 1.0 * picture.shape.width / writing.ink.width;
@@ -56,14 +59,14 @@ Writing find_figure(const Image& picture) {
   if (around.empty() || around.width() <= 0) return writing;
   Writing closer = find_writing(
       cut_out(picture, {around.top, around.left}, {around.height(), around.width()}, 0),
-      figure_search_side);
+      figure_search_side, pen);
   return closer.figure.empty() ? writing : closer;
 }
 
 /// The ink of these blobs alone, from 0 to 1, within `box` and magnified by `scale`.
 Plane isolate(const Writing& writing, const std::vector<Blob>& blobs, Box box, double scale,
               const Framing& framing) {
-  const bool pen = framing.stroke <= widest_pen;
+  const bool pen = is_pen(framing);
   Plane ink = writing.ink;
   const Plane mask = blob_mask(blobs, ink.extent(), pen ? 1 : box.longer_side() / 16 + 1);
   for (std::size_t at = 0; at < ink.values.size(); ++at) {
@@ -82,7 +85,7 @@ Plane isolate(const Writing& writing, const std::vector<Blob>& blobs, Box box, d
 /// How far the strokes of figures `size` pixels large must grow to be as bold as the training
 /// pictures'. A little less, as closing a loop costs more than a thin stroke does.
 float missing_radius(const Plane& ink, float size, const Framing& framing) {
-  if (framing.stroke > widest_pen) return 0;
+  if (!is_pen(framing)) return 0;
   const float share = 0.9F * framing.stroke;
   return std::max(0.0F, (share * size - measure_ink(ink).stroke) / (2 * (1 - share)));
 }
@@ -127,7 +130,7 @@ Extent scaled(Extent extent, double scale) {
 Image fit_picture(const Image& picture, Shape shape, const Framing& framing) {
   Image seen = conform(picture, shape);
   if (!framing.has_figures() || already_framed(seen, picture.shape.extent(), framing)) return seen;
-  const Writing writing = find_figure(picture);
+  const Writing writing = find_figure(picture, is_pen(framing));
   if (writing.figure.empty()) return paint(Plane(shape.extent()), shape.channels, framing);
 
   Box box = writing.box();
@@ -154,7 +157,7 @@ Scene fit_scene(const Image& picture, Shape shape, const Framing& framing) {
     return plain;
   }
 
-  const Writing writing = find_writing(picture, scene_search_side);
+  const Writing writing = find_writing(picture, scene_search_side, is_pen(framing));
   if (writing.figure.empty())
     return {paint(Plane(plain_size), shape.channels, framing), plain_scale};
   const std::vector<Blob> blobs = find_blobs(writing.ink, writing.level);

@@ -63,10 +63,16 @@ Framing measure_framing(const Dataset& data, std::span<const SampleId> samples) 
   }
   std::vector<InkMeasures> figures;
   std::vector<float> borders;
+  std::vector<float> bodies;
   for (const auto picture : pictures) {
-    const Plane ink = ink_of(data.shape, picture, framing);
+    Plane ink = ink_of(data.shape, picture, framing);
     borders.push_back(plain_border(ink));
-    if (const InkMeasures found = measure_ink(ink); !found.box.empty()) figures.push_back(found);
+    const InkMeasures found = measure_ink(ink);
+    if (found.box.empty()) continue;
+    figures.push_back(found);
+    // A solid thing's pattern would pass for thin strokes, so its silhouette is measured too.
+    for (float& value : ink.values) value = 10 * value > found.peak ? 1 : 0;
+    bodies.push_back(measure_ink(ink).stroke / found.box.longer_side());
   }
   if (figures.empty() || quantile(borders, 0.5) < 0.7F || quantile(borders, 0.1) < 0.4F) return {};
 
@@ -80,6 +86,8 @@ Framing measure_framing(const Dataset& data, std::span<const SampleId> samples) 
       1, [&](const auto& it) { return std::abs(relative_size(it, extent) - framing.ink_size); });
   framing.stroke =
       over_figures(0.5, [](const auto& it) { return it.stroke / it.box.longer_side(); });
+
+  if (const float body = quantile(bodies, 0.5); body > widest_pen) framing.stroke = body;
 
   // Whichever centre varies less is the one by which the pictures were placed.
   std::array ways{framing, framing};

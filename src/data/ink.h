@@ -26,6 +26,9 @@ struct Box {
   void add(int row, int column) { add({row, column, row + 1, column + 1}); }
 };
 
+/// With wider strokes than this, figures are solid things such as garments, whose shading matters.
+constexpr float widest_pen = 0.2F;
+
 /// Of a plane in which paper is 0 and ink is above; in pixels.
 struct InkMeasures {
   float peak = 0;

@@ -40,8 +40,8 @@ std::vector<PartJob> plan_parts(const DataRequest& request, Data& data, Team& te
   const Place place = look_up_data(request.source);
   data.name = place.name;
   data.path = place.path;
-  const std::string& subset = request.subset.empty() ? place.subset : request.subset;
-  Sources sources = find_sources(place.path, subset, request.labels, data.notes, team);
+  data.subset = request.subset.empty() ? place.subset : request.subset;
+  Sources sources = find_sources(place.path, data.subset, request.labels, data.notes, team);
   const std::optional<Location> mapping = sources.begin()->second.mapping;
   if (sources.contains(std::nullopt) && sources.contains(Part::train)) {
     data.notes.push_back(fmt::format("left out {}, which is not named as a part",

@@ -25,6 +25,29 @@ void run_window(std::vector<float>& values, int window, Index stride, bool forwa
 
 }  // namespace
 
+Plane without_grain(Plane grey) {
+  if (std::min(grey.height, grey.width) < 64) return grey;
+  for (int round = 0; round < 3; ++round) {
+    std::vector<float> steps;
+    for (std::size_t at = 2; at < grey.values.size(); at += grey.values.size() / 4096 | 1) {
+      steps.push_back(std::abs(grey.values[at] - grey.values[at - 2]));
+    }
+    if (quantile(std::move(steps), 0.5) < 3) break;
+    // Averaging with the next pixel and then with the one before is a 1-2-1 blur.
+    for (const bool forward : {true, false}) {
+      for (const Index stride : {1, grey.width}) {
+        const Plane before = grey;
+        for (Index at = stride; at < std::ssize(grey.values); ++at) {
+          if (stride == 1 && at % grey.width == 0) continue;
+          grey.values[forward ? at - stride : at] =
+              (before.values[at - stride] + before.values[at]) / 2;
+        }
+      }
+    }
+  }
+  return grey;
+}
+
 Plane marks_below_paper(const Plane& grey, int window) {
   const Extent size{std::min(window, grey.height), std::min(window, grey.width)};
   const auto lighter = [](float left, float right) { return std::max(left, right); };

@@ -4,6 +4,9 @@
 
 namespace convnet {
 
+/// Blurred just enough to calm a camera's noise; a clean picture stays as it is.
+Plane without_grain(Plane grey);
+
 /// How far each pixel lies below the paper around it, for marks narrower than `window` pixels (a
 /// black top-hat). Shadows, gradients and the paper's own edges are wider, and give 0.
 Plane marks_below_paper(const Plane& grey, int window);

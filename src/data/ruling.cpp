@@ -55,11 +55,11 @@ Plane find_level_lines(const Plane& marks, float threshold) {
   return lines;
 }
 
-/// Takes the level lines out of `marks`.
-bool erase_level_lines(Plane& marks, float threshold) {
+/// Takes the level lines out of `marks`, and returns the level of the strongest.
+float erase_level_lines(Plane& marks, float threshold) {
   const Plane lines = find_level_lines(marks, threshold);
   const Plane before = marks;
-  bool found = false;
+
   for (int column = 0; column < marks.width; ++column) {
     for (int top = 0, bottom = 0; top < marks.height; top = bottom + 1) {
       for (bottom = top; lines.at_or_zero(bottom, column) > 0;) ++bottom;
@@ -74,36 +74,35 @@ bool erase_level_lines(Plane& marks, float threshold) {
         float& value = marks.at(row, column);
         if (value < 1.4F * lines.at(row, column)) value = std::min(value, crossing);
       }
-      found = true;
     }
   }
-  return found;
+  return std::ranges::max(lines.values);
 }
 
-bool erase_dark_ruling(Plane& grey) {
+float erase_dark_ruling(Plane& grey) {
   const int window = grey.longer_side() / 20;
   Plane before = marks_below_paper(grey, window);
   const float noise = remove_noise_floor(before);
   const float threshold = std::max({2 * noise, 0.08F * ink_level(before), 4.0F});
   Plane marks = transposed(before);
-  const bool upright = erase_level_lines(marks, threshold);
+  const float upright = erase_level_lines(marks, threshold);
   marks = transposed(marks);
-  if (!erase_level_lines(marks, threshold) && !upright) return false;
+  const float contrast = std::max(upright, erase_level_lines(marks, threshold));
   for (std::size_t at = 0; at < grey.values.size(); ++at) {
     grey.values[at] += before.values[at] - marks.values[at];
   }
-  return true;
+  return contrast;
 }
 
 }  // namespace
 
-bool erase_ruling(Plane& grey) {
-  if (std::min(grey.height, grey.width) < 64) return false;
-  if (erase_dark_ruling(grey)) return true;
+float erase_ruling(Plane& grey) {
+  if (std::min(grey.height, grey.width) < 64) return 0;
+  if (const float contrast = erase_dark_ruling(grey); contrast > 0) return contrast;
   grey = negated(std::move(grey));
-  const bool found = erase_dark_ruling(grey);
+  const float contrast = erase_dark_ruling(grey);
   grey = negated(std::move(grey));
-  return found;
+  return contrast;
 }
 
 }  // namespace convnet

@@ -27,7 +27,8 @@ void drop_copies(DataFiles& files) {
     return std::tuple(words, file.hints.set, file.hints.part, file.hints.role,
                       npz ? file.name : "");
   };
-  std::ranges::stable_partition(files, [](const DataFile& file) { return file.fault.empty(); });
+  std::stable_partition(files.begin(), files.end(),
+                        [](const DataFile& file) { return file.fault.empty(); });
   std::set<decltype(identity({}))> seen;
   std::erase_if(files, [&](const DataFile& file) { return !seen.insert(identity(file)).second; });
 }
@@ -124,7 +125,7 @@ std::vector<CandidateSet> candidate_sets(Survey& found, std::vector<std::string>
 void keep_subset(Survey& found, const std::string& subset, const std::string& place) {
   const auto lacks_word = [wanted = words_of(subset)](std::string_view name) {
     const std::vector<std::string> words = words_of(name);
-    return std::ranges::search(words, wanted).size() != wanted.size();
+    return std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) == words.end();
   };
   const DataFiles all = found.files;
   std::erase_if(found.files, [&](const DataFile& file) { return lacks_word(file.name); });

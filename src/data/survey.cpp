@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "convnet/core/error.h"
 #include "convnet/io/array.h"
@@ -79,14 +80,15 @@ Finding inspect(const Location& location, const std::string& root, bool chosen) 
 
 void sort_out(std::vector<Location> locations, const std::string& chosen, Survey& found,
               Team& team) {
-  const auto rest = std::ranges::stable_partition(locations, [&](const Location& file) {
-    return file.path != chosen && has_picture_name(file);
-  });
+  const auto first_unknown = std::partition(
+      locations.begin(), locations.end(),
+      [&](const Location& file) { return file.path != chosen && has_picture_name(file); });
+  const std::span rest(first_unknown, locations.end());
   std::vector<Finding> findings(rest.size());
   team.for_each(std::ssize(rest), [&](Index index, int /*worker*/) {
     findings[index] = inspect(rest[index], found.root, rest[index].path == chosen);
   });
-  locations.erase(rest.begin(), rest.end());
+  locations.erase(first_unknown, locations.end());
   if (found.pictures.empty()) std::swap(found.pictures, locations);
   std::ranges::move(locations, std::back_inserter(found.pictures));
 

@@ -1,5 +1,6 @@
 #include "data/writing.h"
 
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -79,7 +80,7 @@ Writing without_clutter(Plane marks, float noise) {
 
 /// How much of the picture's real edges the figure's outline follows, less its outline elsewhere.
 /// Under a wrong guess the "figure" is paper or shadow, and is bounded mostly by the guess itself.
-float outline_support(const Writing& writing, const Plane& grey) {
+float outline_support(const Writing& writing, const Plane& grey, float noise) {
   const Plane mask = blob_mask(writing.figure, grey.extent(), 0);
   const int reach = 1 + grey.longer_side() / 200;
   const auto grey_at = [&](int row, int column) {
@@ -99,7 +100,8 @@ float outline_support(const Writing& writing, const Plane& grey) {
         const float paper =
             std::max(grey_at(row + down, column + across),
                      grey_at(row + (reach + 1) * down, column + (reach + 1) * across));
-        own += (inside ? std::min(paper - darkest, writing.level) : 0) - 0.35F * writing.level;
+        own += (inside ? std::min(paper - darkest, writing.level) : 0) - 0.35F * writing.level -
+               2 * noise;
       }
     }
     support += blob.is_surround() && own > 0 ? own / 10 : own;
@@ -107,24 +109,43 @@ float outline_support(const Writing& writing, const Plane& grey) {
   return support;
 }
 
-/// Tries dark and light ink, each as thin, middling and very bold strokes.
-Writing best_writing(Plane grey) {
-  Writing best;
-  float best_support = -INFINITY;
-  for (int side = 0; side < 2; ++side, grey = negated(std::move(grey))) {
-    for (const float share : {0.5F, 0.2F, 0.07F}) {
-      Plane marks = marks_below_paper(grey, std::max<int>(5, share * grey.longer_side()));
-      const float noise = remove_noise_floor(marks);
-      Writing writing = without_clutter(std::move(marks), noise);
-      if (writing.level < faintest_ink || writing.figure.empty()) continue;
-      // A narrower window has to be clearly better: it may hollow out the boldest places.
-      const float support = outline_support(writing, grey) * (1 + share / 5);
-      if (support <= best_support) continue;
-      best_support = support;
-      best = std::move(writing);
-    }
+/// Size over width of stroke. A sheet of paper on a table has a fine outline too, but is no stroke.
+float slenderness(const Writing& writing) {
+  float area = 0;
+  float outline = 0;
+  for (const Blob& blob : writing.figure) {
+    area += blob.spots.size();
+    outline += blob.outline;
+  }
+  return std::min(writing.box().longer_side() * outline / (2 * area), 25.0F);
+}
+
+struct Reading {
+  Writing writing;
+  float support = -INFINITY;
+};
+
+/// Tries thin, middling and very bold strokes.
+Reading read_dark_writing(const Plane& grey) {
+  Reading best;
+  for (const float share : {0.5F, 0.2F, 0.07F}) {
+    Plane marks = marks_below_paper(grey, std::max<int>(5, share * grey.longer_side()));
+    const float noise = remove_noise_floor(marks);
+    Writing writing = without_clutter(std::move(marks), noise);
+    if (writing.level < faintest_ink || writing.figure.empty()) continue;
+    // A narrower window has to be clearly better: it may hollow out the boldest places.
+    const float support = outline_support(writing, grey, noise) * (1 + share / 5);
+    if (support > best.support) best = {std::move(writing), support};
   }
   return best;
+}
+
+Writing best_writing(const Plane& grey, bool pen) {
+  std::array readings{read_dark_writing(grey), read_dark_writing(negated(grey))};
+  const auto merit = [&](const Reading& it) {
+    return pen && it.support > 0 ? it.support * slenderness(it.writing) : it.support;
+  };
+  return std::move(std::ranges::max_element(readings, {}, merit)->writing);
 }
 
 }  // namespace
@@ -135,14 +156,16 @@ Box Writing::box() const {
   return box;
 }
 
-Writing find_writing(const Image& picture, int side) {
-  const Plane grey = grey_of(picture, side);
-  if (Plane unruled = grey; erase_ruling(unruled)) {
-    // In a tight crop, the figure's own strokes run from side to side.
-    Writing writing = best_writing(std::move(unruled));
-    if (!writing.figure.empty() && !reaches_border(writing)) return writing;
+Writing find_writing(const Image& picture, int side, bool pen) {
+  const Plane grey = without_grain(grey_of(picture, side));
+  Plane unruled = grey;
+  if (const float ruling = erase_ruling(unruled); ruling > 0) {
+    // In a tight crop, the figure's own strokes run from side to side, and are as dark as the rest.
+    Writing writing = best_writing(unruled, pen);
+    if (!writing.figure.empty() && (ruling < 0.7F * writing.level || !reaches_border(writing)))
+      return writing;
   }
-  return best_writing(grey);
+  return best_writing(grey, pen);
 }
 
 }  // namespace convnet

@@ -14,7 +14,8 @@ constexpr Colour peak_colour{255, 220, 0};
 
 /// One number a cell, as a grey picture of `size`. Cell (0, 0) lies on the picture's corner.
 Image spread_heat(const HeatMap& map, Index classes, int label, Extent size) {
-  const auto [rows, columns] = map.grid.cells;
+  const int rows = map.grid.cells.height;
+  const int columns = map.grid.cells.width;
   std::vector<float> cells;
   for (Index cell = 0; cell < map.grid.cells.area(); ++cell) {
     const std::span heat = std::span(map.heat).subspan(cell * classes, classes);

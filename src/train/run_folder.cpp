@@ -18,6 +18,7 @@ constexpr double relaxed_checkpoint_gap = 10;
 /// The config with paths that mean the same from any folder, and with the data that was found.
 Config with_pinned_paths(Config config, const RunData& data) {
   if (!data.source->path.empty()) config.data.path = data.source->path;
+  if (!data.source->subset.empty()) config.data.subset = data.source->subset;
   for (std::string* path : {&config.data.validation_path, &config.data.test_path,
                             &config.data.labels_path, &config.init_from}) {
     std::error_code ignored;

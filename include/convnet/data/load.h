@@ -49,8 +49,10 @@ struct DataRequest {
 struct Data {
   /// For people: "mnist", "mnist-sample", or the file's or folder's name.
   std::string name;
-  /// Absolute. As a request's source, it gives the same data from any folder.
+  /// Absolute. As a request's source, with `subset`, it gives the same data from any folder.
   std::filesystem::path path;
+  /// The request's, or the one that a name such as "emnist-letters" implied.
+  std::string subset;
   /// All of one shape. A part that is absent or was not asked for is empty.
   Dataset train;
   Dataset validation;

@@ -24,7 +24,7 @@ constexpr Index table_columns = Index{1} << 20;
 constexpr Index wide_text_bytes = Index{256} << 20;
 /// A packed table declares no size that could be trusted. Real ones shrink to about a tenth, so one
 /// that has already given this much, at over this ratio, is taken for a bomb.
-constexpr Index table_bomb_bytes = Index{64} << 20;
+constexpr Index table_bomb_bytes = Index{32} << 20;
 constexpr Index table_bomb_ratio = 200;
 
 constexpr Index files = 10'000'000;
