@@ -18,7 +18,7 @@ namespace convnet {
 namespace {
 
 /// Enough samples to see where a model stands, in a few thousandths of an epoch's time.
-constexpr Index glance_samples = 512;
+constexpr Index glance_samples = 256;
 /// With fewer, being at chance is judged on training samples.
 constexpr Index fewest_to_judge = 50;
 constexpr Index samples_between_progress = 1024;
