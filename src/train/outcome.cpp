@@ -44,12 +44,13 @@ bool improves_on(const EpochRecord& row, const EpochRecord& best, Monitor monito
 
 void judge_run(double accuracy, const Samples& judged, RunRecord& record) {
   const double chance = majority_baseline(*judged.data, judged.ids);
-  // Two standard errors, within bounds that keep both tiny and huge samples sensible.
-  const double luck = std::clamp(
-      2 * std::sqrt(chance * (1 - chance) / static_cast<double>(judged.size())), 0.01, 0.05);
+  // Two standard errors, but little of the room that there is above chance: on few samples, or with
+  // one large class, a real gain would fit within them.
+  const double error = std::sqrt(chance * (1 - chance) / static_cast<double>(judged.size()));
+  const double luck = std::min(std::max(2 * error, 0.01), 0.05 * (1 - chance));
   record.at_chance = accuracy < 1 && accuracy <= chance + luck;
 
-  const double clearly_above = std::max(chance + luck, std::lerp(chance, 1.0, 0.2));
+  const double clearly_above = chance + std::max(0.1, 0.2 * (1 - chance));
   const bool had_learned = std::ranges::any_of(record.epochs, [&](const EpochRecord& row) {
     return row.validation_accuracy.value_or(row.train_accuracy) > clearly_above;
   });

@@ -116,7 +116,11 @@ RunData prepare_data(std::shared_ptr<const Data> source, const DataConfig& confi
   data.normalization = normalization_for(config.normalize, data.train, team);
   data.framing = measure_framing(pictures, data.train.ids);
   if (!data.test.empty()) {
-    data.overlap = count_overlap(pictures, data.train.ids, *data.test.data, data.test.ids, team);
+    std::vector<SampleId> used = data.train.ids;
+    if (data.validation.data == &pictures) {
+      used.insert(used.end(), data.validation.ids.begin(), data.validation.ids.end());
+    }
+    data.overlap = count_overlap(pictures, used, *data.test.data, data.test.ids, team);
   }
   return data;
 }

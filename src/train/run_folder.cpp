@@ -96,6 +96,7 @@ void RunFolder::check_unchanged(const Config& before, const RunRecord* record) c
 }
 
 void RunFolder::begin() {
+  const std::string text = to_text(config_);
   if (!lock_) {
     make_folder(path_);
     lock();
@@ -107,13 +108,15 @@ void RunFolder::begin() {
          {config_file_name, model_file_name, checkpoint_file_name, metrics_file_name,
           record_file_name, evaluation_file_name}) {
       if (!exists(path_ / name)) continue;
+      // Alone, this very config is what a run leaves that was killed as it began.
+      if (name == config_file_name && read_file(path_ / name, max_config_bytes) == text) continue;
       throw InputError(
           "{} already holds a run (it has {}); choose another folder, or continue that "
           "run with --resume",
           path_.string(), name);
     }
   }
-  write_file(path_ / config_file_name, to_text(config_));
+  write_file(path_ / config_file_name, text);
 }
 
 bool RunFolder::wants_checkpoint() const {

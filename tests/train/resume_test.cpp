@@ -75,6 +75,18 @@ TEST_F(Resume, RefusesWhatIsNotTheSameRun) {
   EXPECT_EQ(testing::contents_of(folder / checkpoint_file_name), before);
 }
 
+TEST_F(Resume, ARunKilledAsItBeganCanBeResumedOrStartedAgain) {
+  const Model unbroken = train(config, data, team).model;
+  for (const bool resume : {true, false}) {
+    const testing::TempFolder begun;
+    begun.write(config_file_name, to_text(config));
+    EXPECT_TRUE(train(config, data, team, {.folder = begun.path(), .resume = resume}).model ==
+                unbroken);
+  }
+  folder.write(config_file_name, "# someone's own");
+  EXPECT_THAT(refusal_of(config, data, false), HasSubstr("already holds a run"));
+}
+
 TEST_F(Resume, NoticesADamagedCheckpoint) {
   run_a_little();
   std::string bytes = testing::contents_of(folder / checkpoint_file_name);

@@ -6,6 +6,7 @@
 #include "support/paths.h"
 #include "support/refusal.h"
 #include "train/fixtures.h"
+#include "train/outcome.h"
 
 namespace convnet {
 namespace {
@@ -104,6 +105,17 @@ TEST(Training, ACollapseIsToldFromNeverStarting) {
   const RunRecord idle = run_on_bands({"net.init_gain=0"}).record;
   EXPECT_EQ(idle.status, RunStatus::done);
   EXPECT_TRUE(idle.at_chance);
+}
+
+TEST(Training, ASmallGainOverOneLargeClassIsNoCollapse) {
+  Data data = testing::odd_bands(100, 0);
+  std::fill_n(data.train.labels.begin(), 80, 0);
+  const Samples judged = testing::prepared(data, odd_config()).train;
+  RunRecord record{.steps = 1, .epochs = {{.train_loss = 1}, {.validation_accuracy = 0.99}}};
+  judge_run(0.88, judged, record);
+  EXPECT_EQ(record.status, RunStatus::done);
+  judge_run(0.85, judged, record);
+  EXPECT_EQ(record.status, RunStatus::collapsed);
 }
 
 TEST(Training, StartsFromAModelWithAFreshLastLayerForOtherClasses) {

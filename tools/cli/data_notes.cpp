@@ -2,7 +2,8 @@
 
 #include <cstdio>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "convnet/model/table.h"
 
@@ -11,6 +12,10 @@ namespace convnet::cli {
 void print_notes(const Data& data) {
   for (const std::string& note : data.notes) fmt::print(stderr, "Note: {}\n", note);
   for (const std::string& message : data.skipped) fmt::print(stderr, "Skipped: {}\n", message);
+  if (!data.unknown_classes.empty()) {
+    fmt::print(stderr, "Note: classes that the model was not trained on count as wrong: {}\n",
+               fmt::join(data.unknown_classes, ", "));
+  }
 }
 
 void print_data_summary(const RunData& data) {

@@ -38,7 +38,7 @@ std::string result_text(const Run& run, const std::filesystem::path& folder) {
   if (record.status != RunStatus::done) add("status", std::string(to_string(record.status)));
   if (run.test) add("test accuracy", accuracy_text(*run.test));
   if (record.data.overlap > 0) {
-    add("overlap", fmt::format("{} of the {} test pictures also occur in training",
+    add("overlap", fmt::format("{} of the {} test pictures also occur in the training part",
                                with_commas(record.data.overlap), with_commas(record.data.test)));
   }
   if (record.validation_accuracy) {
