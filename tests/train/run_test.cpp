@@ -110,7 +110,8 @@ TEST(Training, ACollapseIsToldFromNeverStarting) {
 TEST(Training, ASmallGainOverOneLargeClassIsNoCollapse) {
   Data data = testing::odd_bands(100, 0);
   std::fill_n(data.train.labels.begin(), 80, 0);
-  const Samples judged = testing::prepared(data, odd_config()).train;
+  const RunData prepared = testing::prepared(data, odd_config());
+  const Samples& judged = prepared.train;
   RunRecord record{.steps = 1, .epochs = {{.train_loss = 1}, {.validation_accuracy = 0.99}}};
   judge_run(0.88, judged, record);
   EXPECT_EQ(record.status, RunStatus::done);

@@ -11,7 +11,7 @@ install(DIRECTORY include/convnet TYPE INCLUDE)
 # Not TYPE DATA: the commands look in exactly this folder, beside their own.
 install(DIRECTORY experiments DESTINATION share/convnet USE_SOURCE_PERMISSIONS)
 install(DIRECTORY data/mnist-sample DESTINATION share/convnet/data)
-install(FILES data/README.md DESTINATION share/convnet/data OPTIONAL)
+install(FILES data/README.md DESTINATION share/convnet/data)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
