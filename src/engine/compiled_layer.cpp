@@ -17,7 +17,10 @@ Matrix weights_in(Parameters& parameters, Index index, const Layer& layer) {
 
 Tensor Context::alternating_map(Index index) const {
   const Shape shape = index == 0 ? architecture.input() : architecture.layers()[index - 1].output;
-  return {alternating[index % 2], shape, plan.planar[index]};
+  const bool packed =
+      index < std::ssize(architecture.layers()) &&
+      is_flat(architecture.layers()[index], plan.planar[index], plan.sharding.images);
+  return {alternating[index % 2], shape, plan.planar[index], packed};
 }
 
 Tensor Context::kept_map(Index index) {
@@ -48,8 +51,12 @@ CompiledLayer::CompiledLayer(Context& context, Index index, Tensor input)
   const bool keep_input =
       context.training && std::ranges::none_of(context.architecture.layers(), &Layer::batch_norm);
   const std::optional<Extent> tile = context.plan.tiles[index];
-  convolution_ = tile ? make_winograd(std::move(operands), *tile, keep_input)
-                      : make_direct(std::move(operands));
+  if (tile) {
+    convolution_ = make_winograd(std::move(operands), *tile, keep_input);
+  } else {
+    convolution_ =
+        input.packed ? make_dense(std::move(operands)) : make_direct(std::move(operands));
+  }
 
   context.pass.begin_layer(index);
   convolution_->add_forward(context.pass);

@@ -68,6 +68,8 @@ double pixel_vectors(const Work& work, double channels, bool planar) {
 double direct_cost(const Work& work) {
   const Layer& layer = work.layer;
   const auto pixels = static_cast<double>(layer.output.area());
+  if (is_flat(layer, work.planar_input, work.images))
+    return products_cost(work, work.images, layer.fan_in());
   const bool whole_rows = work.planar_input && layer.stride.width == 1;
   const double copied =
       layer.kernel.area() *
@@ -167,6 +169,12 @@ Candidate plan_with(const Architecture& architecture, Sharding sharding, bool tr
 }
 
 }  // namespace
+
+bool is_flat(const Layer& layer, bool planar_input, Index images) {
+  const bool covers = layer.output.area() == 1 && layer.padding == Extent{} &&
+                      layer.kernel == layer.input.extent() && layer.dilation == Extent{1, 1};
+  return covers && (planar_input || images == 1 || layer.input.area() == 1);
+}
 
 Index Sharding::pieces_for(double multiply_adds) const {
   constexpr Index tasks_wanted = 64;

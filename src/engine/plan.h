@@ -30,6 +30,10 @@ struct Plan {
   std::vector<std::optional<Extent>> tiles;
 };
 
+/// Whether the kernel covers the whole input, and a shard's input is a matrix with a row for each
+/// image as it stands.
+bool is_flat(const Layer& layer, bool planar_input, Index images);
+
 Plan make_plan(const Architecture& architecture, Index batch_size, bool training);
 
 }  // namespace convnet::engine

@@ -49,12 +49,17 @@ struct Tensor {
   Region region;
   Shape shape;
   bool planar = false;
+  /// With no gap between its columns, for a layer that takes it as one flat matrix.
+  bool packed = false;
 
   Index capacity(Index images) const {
     return Matrix::capacity(shape.area() * images, shape.channels, planar);
   }
   Matrix of(const Shard& shard) const {
-    return Matrix::over(shard[region], shape.area() * shard.images, shape.channels, planar);
+    Matrix matrix =
+        Matrix::over(shard[region], shape.area() * shard.images, shape.channels, planar);
+    if (packed) matrix.stride = matrix.line_length();
+    return matrix;
   }
 };
 

@@ -44,6 +44,9 @@ class Convolution {
 /// Copies the patches of the input into a matrix, and multiplies that by the weights.
 std::unique_ptr<Convolution> make_direct(Operands operands);
 
+/// For a layer whose input is_flat: multiplies the input itself.
+std::unique_ptr<Convolution> make_dense(Operands operands);
+
 /// Winograd's minimal filtering, on output tiles of size `tile`. With `keep_input`, the transformed
 /// input is kept for the backward pass instead of being computed again.
 std::unique_ptr<Convolution> make_winograd(Operands operands, Extent tile, bool keep_input);

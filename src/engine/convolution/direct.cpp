@@ -77,24 +77,7 @@ class Direct final : public Convolution, Operands {
     return Range{first, first + window.pixels()}.times(shard.images);
   }
 
-  /// Whether the input already is the matrix of patches, as it is for most dense layers.
-  bool is_own_patches() const {
-    const bool one_window = layer.output.area() == 1 && layer.padding == Extent{} &&
-                            layer.kernel == layer.input.extent() && layer.dilation == Extent{1, 1};
-    const bool taps_are_columns = input.planar ? layer.input.channels == 1 : sharding.images == 1;
-    return one_window && (taps_are_columns || layer.input.area() == 1);
-  }
-
-  /// For is_own_patches: the map as that matrix.
-  Matrix as_patches(const Tensor& tensor, const Shard& shard) const {
-    const Matrix map = tensor.of(shard);
-    if (layer.input.area() == 1) return map;
-    return {map.data, shard.images, layer.fan_in(), tensor.planar ? shard.images : layer.fan_in(),
-            tensor.planar};
-  }
-
   void reserve_patches(Program& program) const {
-    if (is_own_patches()) return;
     const Index rows = window_rows_.largest() * window_columns_.largest() * sharding.images;
     program.reserve(Area::scratch, Matrix::capacity(rows, layer.fan_in(), input.planar));
   }
@@ -106,7 +89,6 @@ class Direct final : public Convolution, Operands {
   }
 
   Matrix gathered(const Shard& shard, const Window& window, Range taps, Range channels) const {
-    if (is_own_patches()) return as_patches(input, shard).take_columns(weight_rows(taps, channels));
     const Patches patches{layer, shard.images, window, taps,
                           input.of(shard).take_columns(channels)};
     const Matrix matrix = patches.matrix_at(shard.scratch());
@@ -134,28 +116,20 @@ class Direct final : public Convolution, Operands {
   }
 
   void input_gradient(const Shard& shard, const Gradients& gradients, Range channels) const {
-    const Index all_channels = layer.input.channels;
     // The weights of some channels lie in a separate block for each tap.
-    const auto product = [&](Matrix result, Index tap_step, Matrix errors) {
-      const Index blocks = channels.size() == all_channels ? 1 : layer.kernel.area();
-      const Range rows = blocks == 1 ? weight_rows(all_taps(), channels) : channels;
-      multiply(
-          Stack{result.take_columns({0, rows.size()}), tap_step * result.column_step(), blocks},
-          Stack{errors},
-          Stack{weights.take_rows(rows).transposed(), all_channels * weights.stride, blocks},
-          Write::assign, precision);
-    };
-    const Matrix errors = gradients.output.of(shard);
-    if (is_own_patches()) {
-      const Matrix result = as_patches(*gradients.input, shard);
-      return product(result.take_columns({channels.begin, result.columns}), all_channels, errors);
-    }
+    const Index blocks = channels.size() == layer.input.channels ? 1 : layer.kernel.area();
+    const Range rows = blocks == 1 ? weight_rows(all_taps(), channels) : channels;
+    const Stack kernels{weights.take_rows(rows).transposed(), layer.input.channels * weights.stride,
+                        blocks};
     const Matrix map = gradients.input->of(shard).take_columns(channels);
     clear(map);
     for (Index index = 0; index < windows(); ++index) {
       const Patches patches{layer, shard.images, window_at(index), all_taps(), map};
       const Matrix matrix = patches.matrix_at(shard.scratch());
-      product(matrix, channels.size(), errors.take_rows(rows_of(patches.window, shard)));
+      multiply(
+          Stack{matrix.take_columns({0, rows.size()}), rows.size() * matrix.column_step(), blocks},
+          Stack{gradients.output.of(shard).take_rows(rows_of(patches.window, shard))}, kernels,
+          Write::assign, precision);
       patches.scatter(matrix);
     }
   }
