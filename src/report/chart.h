@@ -49,6 +49,7 @@ struct Strip {
   std::string name;
   /// Stands opposite the name.
   std::string remark;
+  int colour = 0;
   std::vector<double> dots;
   std::vector<double> crosses;
   std::optional<double> centre;

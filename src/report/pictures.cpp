@@ -39,16 +39,21 @@ Extent within(Extent size, int side) {
           std::max(1, static_cast<int>(size.width * factor + 0.5))};
 }
 
-float largest_size(std::span<const float> values) {
-  float largest = 0;
-  for (const float value : values) largest = std::max(largest, std::abs(value));
-  return largest;
+/// The size that gets full colour: the largest, unless that would leave the rest too dark to see.
+float colour_limit(std::span<const float> values) {
+  double largest = 0;
+  double squares = 0;
+  for (const double value : values) {
+    largest = std::max(largest, std::abs(value));
+    squares += value * value;
+  }
+  return static_cast<float>(std::min(largest, 4 * std::sqrt(squares / values.size())));
 }
 
 /// From -1 to 1, in few enough levels to compress well. What is not a number is 0.
 float level_of(float value, float limit) {
   const float level = std::round(value / limit * 24) / 24;
-  return std::isfinite(level) ? level : 0;
+  return std::isfinite(level) ? std::clamp(level, -1.0F, 1.0F) : 0;
 }
 
 /// A picture of `size`, sampled down to fit, whose colour at a place (row * width + column) is
@@ -73,7 +78,7 @@ std::array<float, 3> signed_colour(float level) {
 }
 
 Markup map_tiles(Shape shape, std::span<const float> map) {
-  const float limit = largest_size(map);
+  const float limit = colour_limit(map);
   std::vector<Image> pictures;
   if (shape.area() == 1) {
     // A dense layer's units, laid out as one block.
@@ -125,7 +130,7 @@ Markup tiles(std::span<const Image> pictures, int width, std::span<const Markup>
 Markup kernel_tiles(const Model& model) {
   const Layer& layer = model.architecture.layers().front();
   const std::span weights = model.parameters[model.parameters.layer(0).weight];
-  const float limit = largest_size(weights);
+  const float limit = colour_limit(weights);
   const int filters = layer.output.channels;
   std::vector<Image> pictures;
   for (int filter = 0; filter < std::min(filters, most_kernels); ++filter) {
@@ -138,7 +143,7 @@ Markup kernel_tiles(const Model& model) {
       return {128 + 127 * level(0), 128 + 127 * level(1), 128 + 127 * level(2)};
     }));
   }
-  return tiles(pictures, filters > 16 ? 56 : 84);
+  return tiles(pictures, filters > 16 ? 56 : 78);
 }
 
 Markup layer_maps(const Architecture& architecture, std::span<const std::vector<float>> maps) {

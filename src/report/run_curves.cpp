@@ -74,7 +74,7 @@ Markup layer_charts(const RunRecord& record, const Architecture& architecture) {
       {Statistic::saturated, "Saturated outputs", titled(share, "share of outputs"),
        "On the flat ends of tanh or sigmoid, little gradient gets through."},
       {Statistic::dead, "Dead filters", titled(share, "share of filters"),
-       "Positive nowhere, for none of those pictures."},
+       "Filters that none of those pictures makes positive."},
       {Statistic::signal, "Signal", titled(wide_range, "deviation between pictures, log scale"),
        "Near zero, a layer no longer tells pictures apart."},
       {Statistic::gradient_norm, "Gradient norm", titled(wide_range, "norm, log scale"),

@@ -6,16 +6,17 @@ namespace convnet::report {
 namespace {
 
 constexpr Index strips_in_a_column = 12;
-constexpr double strip_height = 50;
+constexpr double strip_height = 52;
 
-Markup marks(const Scale& scale, std::span<const double> values, double y, bool crosses) {
+Markup marks(const Scale& scale, std::span<const double> values, double y, int colour,
+             bool crosses) {
   Markup code;
   for (Index i = 0; i < std::ssize(values); ++i) {
     // Steps of the golden ratio spread equal values evenly, and the same way each time.
-    const double place = y + 16 * std::fmod(0.5 + 0.618 * i, 1) - 8;
+    const double place = y + 10 * std::fmod(0.5 + 0.618 * i, 1) - 10;
     code += crosses ? html("<path class='line c1' d='M{:.1f} {:.1f}m-3-3l6 6m0-6l-6 6'/>",
                            scale(values[i]), place)
-                    : html("<circle class='seed c0' cx='{:.1f}' cy='{:.1f}' r='3.5'/>",
+                    : html("<circle class='seed c{}' cx='{:.1f}' cy='{:.1f}' r='3.5'/>", colour,
                            scale(values[i]), place);
   }
   return code;
@@ -23,21 +24,25 @@ Markup marks(const Scale& scale, std::span<const double> values, double y, bool 
 
 Markup draw_strip(const Scale& scale, const Strip& strip, double top, int width) {
   const int room = static_cast<int>(width / 6.4) - character_count(strip.remark);
-  Markup code = html(
-      "<text class='strong' y='{0}'>{1}</text><text class='soft end' x='{2}' y='{0}'>{3}</text>",
-      top + 13, shortened(strip.name, room), width, strip.remark);
+  Markup code =
+      html("<text class='{4}' y='{0}'>{1}</text><text class='soft end' x='{2}' y='{0}'>{3}</text>",
+           top + 13, shortened(strip.name, room), width, strip.remark,
+           4 * character_count(strip.name) < 3 * room ? "strong" : "");
   const double y = top + 32;
-  code += html("<path class='rule' d='M0 {}H{}'/>", y, width);
+
   for (const Tick& tick : scale.ticks(width > narrow_width ? 9 : 4)) {
     code += html("<path class='rule' d='M{:.1f} {}v24'/>", scale(tick.value), y - 12);
   }
-  code += marks(scale, strip.dots, y, false) + marks(scale, strip.crosses, y, true);
+  code += marks(scale, strip.dots, y, strip.colour, false) +
+          marks(scale, strip.crosses, y, strip.colour, true);
+  const double bar = strip.dots.empty() && strip.crosses.empty() ? y : y + 9;
   if (strip.interval) {
     code += html("<path class='line' d='M{0:.1f} {2}m0-5v10m0-5H{1:.1f}m0-5v10'/>",
-                 scale(strip.interval->low), scale(strip.interval->high), y);
+                 scale(strip.interval->low), scale(strip.interval->high), bar);
   }
   if (strip.centre) {
-    code += html("<path class='centre' d='M{:.1f} {}m0-6l6 6-6 6-6-6z'/>", scale(*strip.centre), y);
+    code +=
+        html("<path class='centre' d='M{:.1f} {}m0-6l6 6-6 6-6-6z'/>", scale(*strip.centre), bar);
   }
   return html("<g><title>{}: {}</title>{}</g>", strip.name, strip.remark, code);
 }

@@ -81,6 +81,8 @@ Markup seed_strips(const Summary& summary) {
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
     if (!arm.mean) continue;
     Strip strip{.name = arm.name, .remark = percentage(arm.mean), .centre = arm.mean};
+    if (summary.arms.size() <= colour_count)
+      strip.colour = static_cast<int>(&arm - summary.arms.data());
     // Student's interval can reach past what an accuracy can be.
     if (arm.ci95) strip.interval = {std::max(arm.ci95->low, 0.0), std::min(arm.ci95->high, 1.0)};
     for (const SeedResult& run : arm.runs) {

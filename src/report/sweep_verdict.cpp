@@ -49,11 +49,14 @@ Markup sweep_headline(const Summary& summary, const ArmSummary& best) {
                  failing, summary.arms.size());
   }
   if (rivals.empty())
-    return code + html(
-                      "<p class='lead'>It was not tested against the others, so its lead may be "
-                      "luck.</p>");
-  code += html("<p class='lead'>It is shown to be better in {} of its {} comparisons.</p>", beaten,
-               rivals.size());
+    return code +
+           html(
+               "<p class='lead'>The best was not tested against the others, so its lead may be "
+               "luck.</p>");
+  code += html(
+      "<p class='lead'>Of the {} other arms, the best was tested against {} and shown to beat "
+      "{}.</p>",
+      summary.arms.size() - 1, rivals.size(), beaten);
   std::ranges::stable_sort(rivals, {},
                            [](const Comparison* pair) { return std::abs(pair->difference); });
   rivals.resize(std::min(std::ssize(rivals), most_conclusions));

@@ -18,8 +18,7 @@ namespace {
 constexpr double enough_progress = 0.8;
 /// A milder fix is preferred while it gets this share of the way to the best one.
 constexpr double close_to_best = 0.95;
-/// With a symptom, a fix that leaves at most this share of the errors shows that it matters.
-constexpr double telling_errors = 0.7;
+
 constexpr Index fewest_judged = 30;
 
 /// A tried change, with what it shows if it is the fix.
@@ -115,9 +114,18 @@ class Doctor {
     return {"learning rate", reaches(own.accuracy, enough_progress, best.accuracy), text};
   }
 
+  /// Runs those that have not been run yet.
   std::vector<Attempt> run(const std::vector<Flags>& changes) {
-    std::vector<Attempt> attempts = trials_.run(changes);
-    result_.attempts.insert(result_.attempts.end(), attempts.begin(), attempts.end());
+    std::vector<Attempt>& known = result_.attempts;
+    const auto find = [&](const Flags& flags) {
+      return std::ranges::find(known, flags, &Attempt::settings);
+    };
+    std::vector<Flags> untried = changes;
+    std::erase_if(untried, [&](const Flags& flags) { return find(flags) != known.end(); });
+    for (Attempt& attempt : trials_.run(untried)) known.push_back(std::move(attempt));
+    std::vector<Attempt> attempts(changes.size());
+    std::ranges::transform(changes, attempts.begin(),
+                           [&](const Flags& flags) { return *find(flags); });
     return attempts;
   }
 
@@ -189,13 +197,27 @@ class Doctor {
     conclude(chosen_cure());
   }
 
+  /// At a constant rate close to one that fails, a long run's result is the luck of its last steps.
+  Attempt steadied(const Attempt& fix) {
+    const Recipe recipe = with_flags(text_, fix.settings).recipe;
+    if (recipe.schedule != Schedule::constant || recipe.ema > 0) return fix;
+    Flags faster = fix.settings;
+    std::erase_if(faster,
+                  [](const std::string& flag) { return flag.starts_with("train.learning_rate="); });
+    faster.push_back(rate_flag(3 * recipe.learning_rate));
+    const std::vector<Attempt> tried = run({faster, fix.settings + Flags{"train.schedule=linear"}});
+    if (learns(tried[0]) || !reaches(tried[1].accuracy, close_to_best, fix.accuracy)) return fix;
+    result_.note =
+        "Three times this learning rate fails. So close to the edge, accuracy jumps from step to "
+        "step; a falling rate settles it.";
+    return tried[1];
+  }
+
   void conclude(const Cure* cure) {
     const double before = result_.before.accuracy;
     if (result_.healthy) {
-      const bool matters = cure != nullptr &&
-                           1 - cure->attempt.accuracy < telling_errors * (1 - before) &&
-                           cure->attempt.accuracy > before + 3 * standard_error(before);
-      if (!matters) return;
+      // A symptom counts only if mending it helps.
+      if (cure == nullptr || cure->attempt.accuracy <= before + 2 * standard_error(before)) return;
       result_.healthy = false;
     }
     if (start_.symptom) result_.findings.push_back(*start_.symptom);
@@ -203,7 +225,7 @@ class Doctor {
       result_.findings.insert(result_.findings.begin(), without_cure());
       return;
     }
-    result_.after = cure->attempt;
+    result_.after = steadied(cure->attempt);
     for (const Finding& finding : cure->findings) {
       // The symptom has said so already, and named the layer.
       if (!(start_.symptom && finding.cause == "initialisation"))

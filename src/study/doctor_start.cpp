@@ -101,7 +101,7 @@ StartExam examine_start(const Config& config, const RunData& data, Team& team) {
   StartExam exam{.loss = loss_check(first_loss(model, config.recipe, samples, team),
                                     config.recipe.loss, data.classes())};
   Scorer scorer(model, team, samples.size());
-  exam.layers = activation_statistics(scorer, model.architecture, samples);
+  exam.layers = activation_statistics(scorer, model.architecture, samples, start_pictures);
   exam.signal = {"signal", true, "it reaches the scores, and no layer is saturated or dead"};
   for (Index i = 0; i < std::ssize(config.layers) && !exam.symptom; ++i) {
     exam.symptom = symptom_at(i, config.layers[i], exam.layers);

@@ -85,6 +85,7 @@ std::string to_text(const Diagnosis& diagnosis) {
                               with_commas(diagnosis.trial_steps));
   }
   for (const Finding& finding : diagnosis.findings) text += paragraph("Cause:", finding.text);
+  if (!diagnosis.note.empty()) text += paragraph("Note: ", diagnosis.note);
   if (!diagnosis.after) return text + "No change of settings that was tried mends it.\n";
   return text + fmt::format("Fix:   --set {}\n       In {} steps: before, {}; after, {}.\n",
                             fmt::join(diagnosis.after->settings, " --set "),
@@ -99,6 +100,7 @@ std::string to_json_text(const Diagnosis& diagnosis) {
             {"fix", diagnosis.after.value_or(Attempt{}).settings},
             {"before", doctor::json_of(diagnosis.before)},
             {"after", diagnosis.after ? doctor::json_of(*diagnosis.after) : Json()},
+            {"note", diagnosis.note},
             {"steps", diagnosis.trial_steps},
             {"layers", diagnosis.layers}};
   for (const Finding& finding : diagnosis.findings) {

@@ -55,10 +55,11 @@ Trials::Trials(ConfigText text, const RunData& data, Team& team,
 Attempt Trials::attempt(const Flags& flags, const Samples& pool, const Samples& judged, Index batch,
                         Index steps, Team& team) const {
   Config config = with_flags(text_, flags);
-  // The whole schedule is squeezed into one short epoch. An average would lag all through it.
+  // The whole schedule is squeezed into one short epoch.
   config.recipe.epochs = 1;
   config.recipe.batch_size = static_cast<int>(batch);
-  config.recipe.ema = 0;
+  // An average of the last few steps, so that no verdict hangs on the very last.
+  config.recipe.ema = 0.9;
   config.stopping = {};
   RunData brief{.source = data_.source,
                 .train = {pool.data},

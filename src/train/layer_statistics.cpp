@@ -12,6 +12,7 @@ namespace convnet {
 namespace {
 
 constexpr Index probe_pictures = 64;
+constexpr Index samples_a_probe_picture = 300;
 /// Fewer pictures are used where their maps would hold more numbers than this.
 constexpr Index probe_numbers = Index{1} << 25;
 constexpr Index samples_between_probes = 20'000;
@@ -94,12 +95,14 @@ bool measures_layers(int epoch, int epochs, Index training_samples) {
 }
 
 LayerStatistics activation_statistics(Scorer& scorer, const Architecture& architecture,
-                                      const Samples& samples) {
+                                      const Samples& samples, Index least_pictures) {
   const std::span layers = architecture.layers();
   Index numbers = 0;
   for (const Layer& layer : layers) numbers += layer.output.size();
   std::vector<std::uint8_t> pixels;
-  const Index pictures = std::clamp<Index>(probe_numbers / numbers, 2, probe_pictures);
+  const Index wanted =
+      std::max(std::min(samples.size() / samples_a_probe_picture, probe_pictures), least_pictures);
+  const Index pictures = std::max<Index>(std::min(probe_numbers / numbers, wanted), 2);
   for (const SampleId id : samples.spread(pictures).ids) {
     const std::span picture = samples.data->image(id);
     pixels.insert(pixels.end(), picture.begin(), picture.end());

@@ -55,6 +55,8 @@ struct Diagnosis {
   Attempt before;
   /// With the fix; empty if none was needed or none worked.
   std::optional<Attempt> after;
+  /// Why the fix holds more than the findings ask for, if it does.
+  std::string note;
   /// Every other short run.
   std::vector<Attempt> attempts;
 };

@@ -38,12 +38,13 @@ std::optional<double> find_statistic(const LayerStatistics& statistics, Index la
                                      Statistic statistic);
 
 /// Whether to measure this epoch. The first and last always are; short epochs between them take
-/// turns, which keeps the cost under 1% of the training.
+/// turns, which keeps the cost down.
 bool measures_layers(int epoch, int epochs, Index training_samples);
 
 /// The first five statistics, on a fixed few of `samples`, with the weights that `scorer` holds.
+/// Of few samples it takes fewer, down to `least_pictures`.
 LayerStatistics activation_statistics(Scorer& scorer, const Architecture& architecture,
-                                      const Samples& samples);
+                                      const Samples& samples, Index least_pictures = 16);
 
 /// The last two, for the step that led from `before` to `after`.
 LayerStatistics step_statistics(const Architecture& architecture, const Parameters& before,
