@@ -19,6 +19,8 @@ constexpr double enough_progress = 0.8;
 /// A milder fix is preferred while it gets this share of the way to the best one.
 constexpr double close_to_best = 0.95;
 
+/// Runs within this share of each other count as equal.
+constexpr double as_good = 0.99;
 constexpr Index fewest_judged = 30;
 
 /// A tried change, with what it shows if it is the fix.
@@ -86,7 +88,7 @@ class Doctor {
   Cure best_rung(std::vector<Finding> findings, const std::vector<Attempt>& rungs) const {
     const double best = std::ranges::max(rungs, {}, &Attempt::accuracy).accuracy;
     const Attempt& rung = *std::ranges::find_if(rungs, [&](const Attempt& it) {
-      return reaches(it.accuracy, 0.99, best) || it.accuracy == best;
+      return reaches(it.accuracy, as_good, best) || it.accuracy == best;
     });
     findings.push_back(rate_finding(config_, with_flags(text_, rung.settings).recipe.learning_rate,
                                     result_.before));
@@ -156,7 +158,7 @@ class Doctor {
     for (Index i = std::ssize(remedies) - 1; i >= 0; --i) {
       const Attempt without =
           remedies[i].flags.empty() ? cure.attempt : run({flags_without(&remedies[i])}).front();
-      if (!reaches(without.accuracy, close_to_best, goal)) continue;
+      if (!reaches(without.accuracy, as_good, goal) && !remedies[i].flags.empty()) continue;
       cure.attempt = without;
       remedies.erase(remedies.begin() + i);
     }
@@ -175,25 +177,25 @@ class Doctor {
     return found == cures_.end() ? nullptr : &*found;
   }
 
-  /// Whether a cure works and also leaves a sound start, which no learning rate alone can give.
-  bool cured() const {
-    const Cure* cure = chosen_cure();
-    return cure != nullptr &&
-           !(start_.symptom && cure->findings.front().cause.starts_with("learning_rate"));
+  /// A bad start, or scores that can saturate. A rate that survives a short run of such a network
+  /// may not survive a long one.
+  bool fragile() const {
+    return start_.symptom || config_.layers.back().activation != Activation::linear;
   }
 
   void treat(const Cure& by_rate) {
     std::vector<Remedy> remedies = retreats(text_);
-    // Without a symptom, a learning rate that works is the simplest account.
-    if (!start_.symptom) cures_.push_back(by_rate);
+    // A learning rate that works is the simplest account, but for a fragile network the last
+    // resort.
+    if (!fragile()) cures_.push_back(by_rate);
     try_each(remedies);
-    if (start_.symptom) cures_.push_back(by_rate);
-    if (!cured()) try_together(remedies);
-    if (!cured()) {
+    if (chosen_cure() == nullptr) try_together(remedies);
+    if (chosen_cure() == nullptr) {
       try_each({batch_norm_remedy(text_), adam_remedy(config_.recipe)});
       remedies.push_back(batch_norm_remedy(text_));
     }
-    if (!cured() && data_.labels_matter) try_together(remedies);
+    if (chosen_cure() == nullptr && data_.labels_matter) try_together(remedies);
+    if (fragile()) cures_.push_back(by_rate);
     conclude(chosen_cure());
   }
 
