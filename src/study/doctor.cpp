@@ -199,20 +199,17 @@ class Doctor {
     conclude(chosen_cure());
   }
 
-  /// At a constant rate close to one that fails, a long run's result is the luck of its last steps.
+  /// A short run is scored on an average of its last weights. A real one at a constant rate is not,
+  /// and its last step alone can cost it several points.
   Attempt steadied(const Attempt& fix) {
     const Recipe recipe = with_flags(text_, fix.settings).recipe;
     if (recipe.schedule != Schedule::constant || recipe.ema > 0) return fix;
-    Flags faster = fix.settings;
-    std::erase_if(faster,
-                  [](const std::string& flag) { return flag.starts_with("train.learning_rate="); });
-    faster.push_back(rate_flag(3 * recipe.learning_rate));
-    const std::vector<Attempt> tried = run({faster, fix.settings + Flags{"train.schedule=linear"}});
-    if (learns(tried[0]) || !reaches(tried[1].accuracy, close_to_best, fix.accuracy)) return fix;
+    Attempt falling = run({fix.settings + Flags{"train.schedule=linear"}}).front();
+    if (!learns(falling) || !reaches(falling.accuracy, close_to_best, fix.accuracy)) return fix;
     result_.note =
-        "Three times this learning rate fails. So close to the edge, accuracy jumps from step to "
-        "step; a falling rate settles it.";
-    return tried[1];
+        "The schedule is not part of the cause. At a constant rate accuracy jumps from step to "
+        "step, and a falling one settles it.";
+    return falling;
   }
 
   void conclude(const Cure* cure) {
