@@ -84,7 +84,7 @@ Corner centre_window(const Image& picture, Corner corner, const WindowGrid& grid
 }
 
 std::vector<Corner> find_peaks(std::span<const float> heat, const WindowGrid& grid) {
-  constexpr float least_heat = 0.2F;
+  constexpr float least_heat = 0.4F;
   std::vector<Index> order;
   for (Index cell = 0; cell < std::ssize(heat); ++cell) {
     if (heat[cell] >= least_heat) order.push_back(cell);

@@ -83,9 +83,6 @@ Plane resample(const Plane& plane, Window window, Extent size) {
                          true);
 }
 
-std::uint8_t nearest_byte(float value) {
-  return static_cast<std::uint8_t>(std::clamp(value, 0.0F, 255.0F) +
-                                   0.5F);  // NOLINT(bugprone-incorrect-roundings)
-}
+std::uint8_t nearest_byte(float value) { return std::lrint(std::clamp(value, 0.0F, 255.0F)); }
 
 }  // namespace convnet

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "convnet/core/random.h"
 
@@ -32,7 +33,9 @@ Split deal(const Dataset& data, std::span<const SampleId> samples, Index count, 
     double turn;
     SampleId tie_break;
     SampleId place;
-    auto operator<=>(const Ticket&) const = default;
+    bool operator<(const Ticket& other) const {
+      return std::tie(turn, tie_break) < std::tie(other.turn, other.tie_break);
+    }
   };
   std::vector<Ticket> tickets;
   tickets.reserve(samples.size());

@@ -36,7 +36,8 @@ Finding inspect(const Location& location, const std::string& root, bool chosen) 
   const bool array_name =
       is_one_of(extension, {"npy", "npz"}) || (idx_name && file.hints.role != Role::unknown);
   const bool table_name = is_one_of(extension, {"csv", "tsv"});
-  const bool data_name = chosen || array_name || table_name || extension == "zip";
+  const bool data_name = chosen || array_name || table_name || extension == "zip" ||
+                         (extension.empty() && file.hints.role != Role::unknown);
   try {
     Stream stream(location);
     const auto [format, description] = identify(stream.peek(identifying_bytes));
@@ -55,17 +56,18 @@ Finding inspect(const Location& location, const std::string& root, bool chosen) 
       file.idx = format == Format::idx;
       return {Finding::data, file};
     }
-    if (format == Format::text && (table_name || !array_name || chosen) && extension != "zip") {
+    if (format == Format::text) {
       if (!data_name && !is_one_of(extension, {"", "txt", "data", "dat"}))
         return {Finding::other, file};
       // Lists of results or of classes are tables too, but narrow ones.
-      const bool wide = chosen || has_number_rows(stream.peek(1 << 12), 16) ||
-                        (table_name && has_number_rows(stream.peek(1 << 22), 9));
+      const bool wide = has_number_rows(stream.peek(1 << 12), 16) ||
+                        (data_name && has_number_rows(stream.peek(1 << 22), 9));
       const bool helper = file.hints.role == Role::labels || file.hints.role == Role::mapping;
-      file.kind = wide && (chosen || !helper) ? DataFile::table : DataFile::text;
       const bool named_part = table_name && file.hints.part && file.hints.set.empty();
-      if (!helper && named_part) file.kind = DataFile::table;
-      return {file.kind == DataFile::table || helper ? Finding::data : Finding::other, file};
+      const bool narrow_is_fine = !array_name && extension != "zip";
+      const bool table = chosen ? wide || narrow_is_fine : !helper && (wide || named_part);
+      file.kind = table ? DataFile::table : DataFile::text;
+      if (table || narrow_is_fine) return {table || helper ? Finding::data : Finding::other, file};
     }
     throw InputError("{} is {}{}", location.path, description,
                      format == Format::zip    ? " inside another; unpack the outer one first"

@@ -9,6 +9,7 @@ namespace convnet {
 
 namespace {
 
+constexpr double largest_overlay = 2048;
 constexpr Colour heat_colour{255, 70, 0};
 constexpr Colour peak_colour{255, 220, 0};
 
@@ -44,7 +45,10 @@ Image spread_heat(const HeatMap& map, Index classes, int label, Extent size) {
 
 Image draw_heat_map(const HeatMap& map, const Image& picture, std::span<const std::string> classes,
                     int label) {
-  const auto [channels, height, width] = picture.shape;
+  const double zoom =
+      std::min(1.0, largest_overlay / std::max(picture.shape.height, picture.shape.width));
+  const int height = std::max(1L, std::lround(picture.shape.height * zoom));
+  const int width = std::max(1L, std::lround(picture.shape.width * zoom));
   Image overlay = conform(conform(picture, {1, height, width}), {3, height, width});
   const Image heat = spread_heat(map, std::ssize(classes), label, {height, width});
   for (Index at = 0; at < overlay.shape.size(); ++at) {
@@ -52,14 +56,14 @@ Image draw_heat_map(const HeatMap& map, const Image& picture, std::span<const st
     overlay.pixels[at] = std::lerp(dimmed, heat_colour[at % 3], 0.8F * heat.pixels[at / 3] / 255);
   }
 
-  const Extent box{static_cast<int>(map.grid.window.height / map.scale),
-                   static_cast<int>(map.grid.window.width / map.scale)};
+  const Extent box{static_cast<int>(map.grid.window.height * zoom / map.scale),
+                   static_cast<int>(map.grid.window.width * zoom / map.scale)};
   const int dot = std::max(1, box.height / 48);
   for (const HeatPeak& peak : map.peaks) {
     const Index named = std::ranges::max_element(peak.scores) - peak.scores.begin();
     if (label >= 0 && named != label) continue;
-    const int top = std::lround(peak.y) - box.height / 2;
-    const int left = std::lround(peak.x) - box.width / 2;
+    const int top = std::lround(peak.y * zoom) - box.height / 2;
+    const int left = std::lround(peak.x * zoom) - box.width / 2;
     for (const int edge : {0, 1}) {
       fill_rectangle(overlay, top + edge * (box.height - dot), left, {dot, box.width}, peak_colour);
       fill_rectangle(overlay, top, left + edge * (box.width - dot), {box.height, dot}, peak_colour);

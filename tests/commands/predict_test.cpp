@@ -61,6 +61,30 @@ TEST_F(PictureCommands, IdxSurvivesTheWayThroughPictures) {
   EXPECT_EQ(run({"idx2png", sample, "--out", "png"}, folder.path()).status, 2);
 }
 
+TEST_F(PictureCommands, DataIsFoundByName) {
+  create_directories(folder / "sets/MyDigits");
+  create_directory_symlink(sample, folder / "sets/MyDigits/raw");
+  const std::vector<std::string> command{"idx2png", "my-digits", "--out", "png", "--limit", "1"};
+  EXPECT_THAT(run(command, folder.path()).err,
+              HasSubstr("no file, folder or data set named 'my-digits'"));
+  EXPECT_EQ(run(command, folder.path(), {"CONVNET_DATA=nowhere:sets"}).status, 0);
+  EXPECT_TRUE(exists(folder / "png/test/0/0.png"));
+}
+
+TEST_F(PictureCommands, ADownloadOfOtherDataLeavesNothingBehind) {
+  if (run({"sh", "-c", "command -v curl"}, folder.path()).status != 0) GTEST_SKIP() << "needs curl";
+  for (const std::string part : {"train", "t10k"}) {
+    folder.write("mirror/" + part + "-images-idx3-ubyte.gz", "<html>");
+    folder.write("mirror/" + part + "-labels-idx1-ubyte.gz", "<html>");
+  }
+  const Outcome outcome =
+      run({"bash", source_folder() / "tools/scripts/download-mnist.sh", "mnist"}, folder.path(),
+          {"MIRROR=file://" + (folder / "mirror").string()});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("wrong checksum"));
+  EXPECT_FALSE(exists(folder / "mnist"));
+}
+
 TEST_F(PictureCommands, PredictAgreesWithEvalAndMapsACanvas) {
   train();
   const Rows rows = predict({sample + "/test-images-idx3-ubyte.gz", "--scores"});

@@ -56,6 +56,7 @@ TEST_F(Tables, EveryWayOfSavingGivesTheSameSamples) {
     expect_samples(data.train);
     EXPECT_THAT(data.classes, ElementsAre("0", "1", "2"));
   }
+  expect_samples(load(folder.write("lying/a.csv.zip", gzip(plain)).parent_path()).train);
   EXPECT_EQ(read(header + plain + header + plain).train.size(), 2 * count);
 }
 
