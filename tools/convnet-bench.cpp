@@ -54,11 +54,11 @@ nlohmann::ordered_json profile_of(const Benchmark& result) {
 void print_profile(const nlohmann::ordered_json& layers, const Benchmark& result) {
   const auto print_row = [](const std::string& name, const nlohmann::ordered_json& row) {
     const double share = row["share_of_peak"];
-    fmt::print("{:<26}{:>10.2f}{:>9}{:>7}\n", name, row["microseconds"].get<double>(),
+    fmt::print("{:<29}{:>10.2f}{:>9}{:>7}\n", name, row["microseconds"].get<double>(),
                share > 0 ? fmt::format("{:.0f}%", 100 * share) : "",
                row.contains("tasks") ? std::to_string(row["tasks"].get<Index>()) : "");
   };
-  fmt::print("{:<26}{:>10}{:>9}{:>7}\n", "", "us/image", "of peak", "tasks");
+  fmt::print("{:<29}{:>10}{:>9}{:>7}\n", "", "us/image", "of peak", "tasks");
   for (const auto& layer : layers) {
     print_row(fmt::format("{} {}", layer["name"].get<std::string>(),
                           layer["algorithm"].get<std::string>()),
@@ -67,7 +67,7 @@ void print_profile(const nlohmann::ordered_json& layers, const Benchmark& result
       print_row("  " + stage["name"].get<std::string>(), stage);
   }
   fmt::print(
-      "{:<26}{:>10.2f}\n\nTimes are summed over threads. Tasks are for each of {} shards. Peak is "
+      "{:<29}{:>10.2f}\n\nTimes are summed over threads. Tasks are for each of {} shards. Peak is "
       "{:.0f} GFLOP/s a core.\n",
       "update and waiting", result.other_seconds * 1e6, result.shards,
       2e-9 * result.peak_multiply_adds);

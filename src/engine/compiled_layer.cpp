@@ -124,9 +124,7 @@ void CompiledLayer::add_by_channels(std::string_view name,
   // Sums must not depend on the cuts, and across rows they do unless each cut ends a vector.
   const bool can_cut = output_.planar || layer_.output.channels % 16 == 0;
   const Split channels(layer_.output.channels, can_cut ? pieces : 1, output_.planar ? 1 : 16);
-  context_.pass.add({name, channels.parts(), [channels, body](const Shard& shard, Range some) {
-                       body(shard, channels[some]);
-                     }});
+  context_.pass.add(stage_over(name, channels, body));
 }
 
 void CompiledLayer::add_dropout(Tensor to, Tensor from) {

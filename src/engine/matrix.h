@@ -118,7 +118,7 @@ struct Stack {
     return count * staggered(Matrix::capacity(rows, columns, column_major));
   }
 
-  Stack block(Range rows, Range columns) const { return {first.block(rows, columns), step, count}; }
+  Stack take(Range some) const { return {first.shifted(some.begin * step), step, some.size()}; }
   Stack take_rows(Range range) const { return {first.take_rows(range), step, count}; }
   Stack take_columns(Range range) const { return {first.take_columns(range), step, count}; }
   Stack transposed() const { return {first.transposed(), step, count}; }

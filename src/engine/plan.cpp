@@ -136,7 +136,7 @@ bool is_planar(Shape shape, Index images) {
 double memory_cycles_for(const Architecture& architecture, Index images, bool training) {
   double floats = 0;
   for (const Layer& layer : architecture.layers()) floats += layer.output.size() * images;
-  return std::min(0.6, floats * (training ? 1 : 0.5) * 2e-7);
+  return std::min(0.6, floats * (training ? 1 : 0.15) * 2e-7);
 }
 
 struct Candidate {

@@ -18,7 +18,7 @@ Region Program::reserve(Area area, Index floats) {
 
 void Program::begin_layer(Index layer) {
   layer_ = layer;
-  used_[static_cast<int>(Area::temporary)] = 0;
+  release_temporaries(0);
 }
 
 void Program::add(Stage stage) {
@@ -136,9 +136,14 @@ void Program::start_timing(const Team& team) {
 std::vector<StageTime> Program::times() {
   std::vector<StageTime> times;
   for_entries([&](const Entry& entry) {
-    const auto& [stage, layer, seconds] = entry;
-    times.push_back({layer, stage.name, stage.pieces, stage.multiply_adds,
-                     std::reduce(seconds.begin(), seconds.end())});
+    // A layer can repeat a stage, as for each band of tiles.
+    auto time = std::ranges::find_if(times, [&](const StageTime& other) {
+      return other.layer == entry.layer && other.name == entry.stage.name;
+    });
+    if (time == times.end())
+      time = times.insert(time, {entry.layer, entry.stage.name, entry.stage.pieces});
+    time->multiply_adds += entry.stage.multiply_adds;
+    time->seconds += std::reduce(entry.seconds_by_worker.begin(), entry.seconds_by_worker.end());
   });
   return times;
 }

@@ -81,6 +81,13 @@ auto each_piece(Body body) {
   };
 }
 
+/// A stage that calls `body(shard, range)` on as much of `split` as it can at once.
+template <typename Body>
+Stage stage_over(std::string_view name, Split split, Body body) {
+  return {name, split.parts(),
+          [=](const Shard& shard, Range pieces) { body(shard, split[pieces]); }};
+}
+
 /// A list of stages, the memory that they need, and the ways to run them on a team.
 ///
 /// Shards and pieces depend on shapes alone. The team's size decides only who does what: with
@@ -91,6 +98,9 @@ class Program {
   explicit Program(Index shard_size) : shard_size_(shard_size) {}
 
   Region reserve(Area area, Index floats);
+  Index temporaries_in_use() const { return used_[static_cast<int>(Area::temporary)]; }
+  /// Lets later stages reuse all but the first `floats` of the temporary area.
+  void release_temporaries(Index floats) { used_[static_cast<int>(Area::temporary)] = floats; }
   /// Later stages belong to this layer, and reuse the temporary area.
   void begin_layer(Index layer);
 

@@ -16,11 +16,9 @@
 namespace convnet::engine {
 namespace {
 
-// There is a product for each point, and each costs oneDNN about 900 cycles to start. So blocks aim
-// to stay in the second-level cache, but not by becoming narrower or shorter than this.
-constexpr Index cached_floats = 65536;
-constexpr Index narrowest_block = 40;
-constexpr Index fewest_band_rows = 256;
+// Tiles are multiplied a band at a time, so that the products are still in cache for their
+// transform. But oneDNN takes about 900 cycles to start each product, so bands cannot be short.
+constexpr Index fewest_band_rows = 192;
 
 /// The cells at origin + (i, j) * step of a grid of `extent` cells, each `cell_rows` rows of
 /// `grid`.
@@ -36,6 +34,30 @@ Tile tile_of(Matrix grid, Extent extent, Index cell_rows, Extent origin, Extent 
           cell * extent.width * step.height, cell * step.width, rows, columns};
 }
 
+/// A matrix for each point, with a row for each of some tiles of each image.
+struct Points {
+  Region region;
+  Index count = 0;
+  Index tiles = 0;
+  Index columns = 0;
+  bool planar = false;
+
+  Stack of(const Shard& shard) const {
+    return Stack::over(shard[region], count, tiles * shard.images, columns, planar);
+  }
+  Stack of(const Shard& shard, Range some_tiles) const {
+    return of(shard).take_rows(some_tiles.times(shard.images));
+  }
+  Stack of(const Shard& shard, Index tile) const { return of(shard, {tile, tile + 1}); }
+};
+
+/// result = left x right, at every point.
+struct Product {
+  Stack result;
+  Stack left;
+  Stack right;
+};
+
 class Winograd final : public Convolution, Operands {
  public:
   Winograd(Operands operands, Extent tile, bool keep_input)
@@ -44,110 +66,79 @@ class Winograd final : public Convolution, Operands {
         keep_input_(keep_input),
         for_kernel_(transform_of(tiling_.kernel)),
         for_output_(transform_of(tiling_.tile)),
-        for_input_(transform_of(tiling_.points)) {
-    bands_ = Split(tiling_.tiles.height, tile_rows(sharding.images) / fewest_band_rows);
-  }
+        for_input_(transform_of(tiling_.points)),
+        bands_(tiling_.tiles.height, tiling_.tiles.area() * sharding.images / fewest_band_rows) {}
 
   void add_forward(Program& program) override {
     add_kernel_transform(program);
-    add_input_transform(program, keep_input_ ? Area::kept : Area::temporary);
-    const Split blocks = blocks_of(filters(), band_rows(), bands_.parts(), output.planar);
-    program.reserve(Area::scratch,
-                    Stack::capacity(points(), band_rows(), blocks.largest(), output.planar));
-    program.add({"product", bands_.parts() * blocks.parts(),
-                 each_piece([this, blocks, from = input_points_](const Shard& shard, Index piece) {
-                   forward(shard, from, bands_[piece / blocks.parts()],
-                           blocks[piece % blocks.parts()]);
-                 }),
-                 multiply_adds()});
+    const Points inputs = add_input_transform(program, keep_input_ ? Area::kept : Area::temporary);
+    kept_inputs_ = inputs;
+    const Points products =
+        reserve(program, Area::temporary, band_tiles(), filters(), output.planar);
+    for (Index band = 0; band < bands_.parts(); ++band) {
+      const Range tiles = tiles_of(band);
+      program.add(product_stage("product", tiles, [=, this](const Shard& shard) {
+        return Product{products.of(shard, {0, tiles.size()}), inputs.of(shard, tiles),
+                       kernels(shard[kernels_])};
+      }));
+      program.add(
+          by_channels("output transform", tiles, output, [=, this](const Shard& shard, Range some) {
+            const Matrix map = output.of(shard).take_columns(some);
+            for (Index i = 0; i < tiles.size(); ++i) {
+              from_points(for_output_, products.of(shard, i).take_columns(some),
+                          output_tile(map, shard, tiles.begin + i), Write::assign);
+            }
+            const Range rows =
+                bands_[band].times(tiling_.tile.height).within({0, layer.output.height});
+            finish(shard, rows.times(layer.output.width * shard.images), some);
+          }));
+    }
   }
 
   void add_backward(Program& program, const Gradients& gradients) override {
-    const Region errors = add_transform(
-        program, "gradient transform", Area::temporary, output, 1,
-        [this, gradients](const Shard& shard, Index tile, Range filters, Stack to) {
-          to_points(for_output_,
-                    output_tile(gradients.output.of(shard).take_columns(filters), shard, tile),
-                    to.take_columns(filters));
-        });
-    if (!keep_input_) add_input_transform(program, Area::temporary);
-
-    // Tiles of the input overlap, so both gradients are cut by channels.
-    const Index phases = tiling_.phases.area();
-    const Split rows = blocks_of(layer.input.channels, phases * filters(), 1, true);
-    program.reserve(Area::scratch,
-                    Stack::capacity(points(), phases * rows.largest(), filters(), false));
-    program.add({"weight gradient", rows.parts(),
-                 each_piece([=, this, from = input_points_](const Shard& shard, Index piece) {
-                   weight_gradient(shard, from, errors, gradients.weights(shard), rows[piece]);
-                 }),
-                 multiply_adds()});
-    if (!gradients.input) return;
-    const Split channels = blocks_of(layer.input.channels, phases * band_rows(), 1, input.planar);
-    program.reserve(Area::scratch, Stack::capacity(points(), band_rows(),
-                                                   phases * channels.largest(), input.planar));
-    program.add_beside(
-        {"input gradient", channels.parts(), each_piece([=, this](const Shard& shard, Index piece) {
-           input_gradient(shard, errors, gradients.input->of(shard), channels[piece]);
-         }),
-         multiply_adds()});
+    const Points errors =
+        reserve(program, Area::temporary, all_tiles().size(), filters(), output.planar);
+    program.add(by_channels("gradient transform", all_tiles(), output,
+                            [=, this](const Shard& shard, Range some) {
+                              const Matrix map = gradients.output.of(shard).take_columns(some);
+                              for (Index tile = 0; tile < errors.tiles; ++tile) {
+                                to_points(for_output_, output_tile(map, shard, tile),
+                                          errors.of(shard, tile).take_columns(some));
+                              }
+                            }));
+    add_weight_gradient(program, errors, gradients);
+    if (gradients.input) add_input_gradient(program, errors, *gradients.input);
   }
 
  private:
   Index points() const { return tiling_.points.area(); }
   Index filters() const { return layer.output.channels; }
-  Index tile_rows(Index images) const { return tiling_.tiles.area() * images; }
-  Index band_rows() const { return bands_.largest() * tiling_.tiles.width * sharding.images; }
-  double multiply_adds() const {
-    return static_cast<double>(points() * tile_rows(1) * tiling_.channels * filters());
+  Range all_tiles() const { return {0, tiling_.tiles.area()}; }
+  Range tiles_of(Index band) const { return bands_[band].times(tiling_.tiles.width); }
+  Index band_tiles() const { return bands_.largest() * tiling_.tiles.width; }
+  Index kernel_floats() const {
+    return Stack::capacity(points(), tiling_.channels, filters(), false);
+  }
+  Stack kernels(float* place) const {
+    return Stack::over(place, points(), tiling_.channels, filters(), false);
   }
 
   TileTransform transform_of(Extent size) const {
     return {{tiling_.points.height, size.height}, {tiling_.points.width, size.width}};
   }
 
-  /// Cuts `channels` so that a block's products, `other` wide, stay in cache and workers have
-  /// tasks.
-  /// Cuts fall on oneDNN's register blocks: 6 lines of a result, or 16 floats of a line.
-  Split blocks_of(Index channels, Index other, Index pieces_so_far, bool as_lines) const {
-    const Index for_cache = ceil_div(points() * channels * other, cached_floats);
-    const Index for_workers = sharding.pieces_for(multiply_adds()) / pieces_so_far;
-    return {channels, std::min(std::max(for_cache, for_workers), channels / narrowest_block),
-            as_lines ? 6 : 16};
+  Points reserve(Program& program, Area area, Index tiles, Index columns, bool planar) const {
+    const Index size = Stack::capacity(points(), tiles * sharding.images, columns, planar);
+    return {program.reserve(area, size), points(), tiles, columns, planar};
   }
 
-  Stack kernel_points(const Shard& shard) const {
-    return Stack::over(shard[kernel_region_], points(), tiling_.channels, filters(), false);
-  }
-
-  Stack input_points(const Shard& shard, Region region) const {
-    return Stack::over(shard[region], points(), tile_rows(shard.images), tiling_.channels,
-                       input.planar);
-  }
-
-  Stack error_points(const Shard& shard, Region region) const {
-    return Stack::over(shard[region], points(), tile_rows(shard.images), filters(), output.planar);
-  }
-
-  /// Calls `body(phase, range)` with the place of `channels` for each phase, where phases lie
-  /// `pitch` apart from `first` on.
+  /// Calls `body(phase, place)` with the place of `channels` among those of all phases.
   template <typename Body>
-  void for_phases(Range channels, Index pitch, Index first, const Body& body) const {
+  void for_phases(Range channels, const Body& body) const {
     for (int y = 0; y < tiling_.phases.height; ++y) {
-      for (int x = 0; x < tiling_.phases.width; ++x, first += pitch) {
-        body(Extent{y, x}, Range{first, first + channels.size()});
+      for (int x = 0; x < tiling_.phases.width; ++x) {
+        body(Extent{y, x}, channels.plus((y * tiling_.phases.width + x) * layer.input.channels));
       }
-    }
-  }
-
-  /// Calls `product(part of the block, part of all phases' channels)` as seldom as it can.
-  template <typename Product>
-  void for_channel_runs(Range channels, const Product& product) const {
-    if (channels.size() == layer.input.channels)
-      return product(Range{0, tiling_.channels}, Range{0, tiling_.channels});
-    for (Index phase = 0; phase < tiling_.phases.area(); ++phase) {
-      product(Range{phase, phase + 1}.times(channels.size()),
-              channels.plus(phase * layer.input.channels));
     }
   }
 
@@ -174,107 +165,99 @@ class Winograd final : public Convolution, Operands {
     return tile;
   }
 
-  void add_kernel_transform(Program& program) {
-    const Index size = Stack::capacity(points(), tiling_.channels, filters(), false);
-    const Split channels(layer.input.channels, size / cached_floats);
-    kernel_region_ = program.reserve(Area::prepared, size);
-    program.add_preparation(
-        {"kernel transform", channels.parts(), [this, channels](const Shard& shard, Range pieces) {
-           const Range some = channels[pieces];
-           for_phases(some, layer.input.channels, some.begin, [&](Extent phase, Range rows) {
-             to_points(for_kernel_, kernel_tile(weights, phase, some),
-                       kernel_points(shard).take_rows(rows));
-           });
-         }});
-  }
-
-  /// Adds a stage that fills a new region, tile by tile, with the points of `phases` phases of a
-  /// map like `map`, and returns the region.
-  template <typename Transform>
-  Region add_transform(Program& program, std::string_view name, Area area, const Tensor& map,
-                       Index phases, Transform transform) {
-    const Index columns = phases * map.shape.channels;
-    const bool planar = map.planar;
-    const Index size = Stack::capacity(points(), tile_rows(sharding.images), columns, planar);
-    const Region region = program.reserve(area, size);
-    const Index wanted = sharding.pieces_for(element_work * size / sharding.images);
-    const Split tiles(tiling_.tiles.area(), wanted);
-    const Split blocks(map.shape.channels, planar ? wanted / tiles.parts() : 1);
-    const auto run = [=, this](const Shard& shard, Index piece) {
-      const Stack all =
-          Stack::over(shard[region], points(), tile_rows(shard.images), columns, planar);
-      const Range some = tiles[piece / blocks.parts()];
-      for (Index tile = some.begin; tile < some.end; ++tile) {
-        transform(shard, tile, blocks[piece % blocks.parts()],
-                  all.take_rows(Range{tile, tile + 1}.times(shard.images)));
-      }
+  /// A stage that is cut by points, which takes no more products than doing it whole.
+  template <typename Operation>
+  Stage product_stage(std::string_view name, Range tiles, Operation operation) const {
+    const auto multiply_adds =
+        static_cast<double>(points() * tiles.size() * tiling_.channels * filters());
+    const Split split(points(), std::min(sharding.pieces_for(multiply_adds / 2), points() / 4));
+    const auto run = [=](const Shard& shard, Index piece) {
+      const auto [result, left, right] = operation(shard);
+      multiply(result.take(split[piece]), left.take(split[piece]), right.take(split[piece]));
     };
-    program.add({name, tiles.parts() * blocks.parts(), each_piece(run)});
-    return region;
+    return {name, split.parts(), each_piece(run), multiply_adds};
   }
 
-  void add_input_transform(Program& program, Area area) {
-    input_points_ =
-        add_transform(program, "input transform", area, input, tiling_.phases.area(),
-                      [this](const Shard& shard, Index tile, Range channels, Stack to) {
-                        const Matrix map = input.of(shard).take_columns(channels);
-                        for_phases(channels, layer.input.channels, channels.begin,
-                                   [&](Extent phase, Range columns) {
-                                     to_points(for_input_, input_tile(map, shard, tile, phase),
-                                               to.take_columns(columns));
-                                   });
-                      });
+  /// A stage that transforms tiles of a map like `map`. Tiles can overlap, so it is cut by
+  /// channels.
+  template <typename Body>
+  Stage by_channels(std::string_view name, Range tiles, const Tensor& map, Body body) const {
+    const double work = element_work * points() * tiles.size() * map.shape.channels;
+    return stage_over(name, {map.shape.channels, sharding.pieces_for(work), map.planar ? 1 : 16},
+                      body);
   }
 
-  void forward(const Shard& shard, Region from, Range band, Range filters) {
-    const Range tiles = band.times(tiling_.tiles.width);
-    const Range rows = tiles.times(shard.images);
-    const Stack products =
-        Stack::over(shard.scratch(), points(), rows.size(), filters.size(), output.planar);
-    multiply(products, input_points(shard, from).take_rows(rows),
-             kernel_points(shard).take_columns(filters));
-    const Matrix map = output.of(shard).take_columns(filters);
-    for (Index i = 0; i < tiles.size(); ++i) {
-      from_points(for_output_, products.take_rows(Range{i, i + 1}.times(shard.images)),
-                  output_tile(map, shard, tiles.begin + i), Write::assign);
-    }
-    const Range pixel_rows = band.times(tiling_.tile.height).within({0, layer.output.height});
-    finish(shard, pixel_rows.times(layer.output.width * shard.images), filters);
+  template <typename Body>
+  Stage by_kernel_rows(std::string_view name, Body body) const {
+    const double work = element_work * kernel_floats() / sharding.images;
+    return stage_over(name, {layer.input.channels, sharding.pieces_for(work)}, body);
   }
 
-  void weight_gradient(const Shard& shard, Region from, Region errors, Matrix result,
-                       Range channels) {
-    const Stack products = Stack::over(shard.scratch(), points(),
-                                       tiling_.phases.area() * channels.size(), filters(), false);
-    for_channel_runs(channels, [&](Range in_block, Range in_all) {
-      multiply(products.take_rows(in_block),
-               input_points(shard, from).take_columns(in_all).transposed(),
-               error_points(shard, errors));
-    });
-    for_phases(channels, channels.size(), 0, [&](Extent phase, Range rows) {
-      from_points(for_kernel_, products.take_rows(rows), kernel_tile(result, phase, channels),
-                  Write::assign);
-    });
+  void add_kernel_transform(Program& program) {
+    kernels_ = program.reserve(Area::prepared, kernel_floats());
+    program.add_preparation(
+        by_kernel_rows("kernel transform", [this](const Shard& shard, Range some) {
+          for_phases(some, [&](Extent phase, Range rows) {
+            to_points(for_kernel_, kernel_tile(weights, phase, some),
+                      kernels(shard[kernels_]).take_rows(rows));
+          });
+        }));
   }
 
-  void input_gradient(const Shard& shard, Region errors, Matrix result, Range channels) {
-    const Matrix map = result.take_columns(channels);
-    clear(map);
+  Points add_input_transform(Program& program, Area area) const {
+    const Points inputs =
+        reserve(program, area, all_tiles().size(), tiling_.channels, input.planar);
+    program.add(by_channels("input transform", all_tiles(), input,
+                            [=, this](const Shard& shard, Range some) {
+                              const Matrix map = input.of(shard).take_columns(some);
+                              for (Index tile = 0; tile < inputs.tiles; ++tile) {
+                                for_phases(some, [&](Extent phase, Range columns) {
+                                  to_points(for_input_, input_tile(map, shard, tile, phase),
+                                            inputs.of(shard, tile).take_columns(columns));
+                                });
+                              }
+                            }));
+    return inputs;
+  }
+
+  void add_weight_gradient(Program& program, Points errors, const Gradients& gradients) const {
+    const Index in_use = program.temporaries_in_use();
+    const Points inputs =
+        keep_input_ ? kept_inputs_ : add_input_transform(program, Area::temporary);
+    const Region products = program.reserve(Area::temporary, kernel_floats());
+    program.add(product_stage("weight gradient", all_tiles(), [=, this](const Shard& shard) {
+      return Product{kernels(shard[products]), inputs.of(shard).transposed(), errors.of(shard)};
+    }));
+    program.add(
+        by_kernel_rows("weight gradient transform", [=, this](const Shard& shard, Range some) {
+          for_phases(some, [&](Extent phase, Range rows) {
+            from_points(for_kernel_, kernels(shard[products]).take_rows(rows),
+                        kernel_tile(gradients.weights(shard), phase, some), Write::assign);
+          });
+        }));
+    program.release_temporaries(in_use);
+  }
+
+  void add_input_gradient(Program& program, Points errors, Tensor result) const {
+    const Points products =
+        reserve(program, Area::temporary, band_tiles(), tiling_.channels, input.planar);
     for (Index band = 0; band < bands_.parts(); ++band) {
-      const Range tiles = bands_[band].times(tiling_.tiles.width);
-      const Range rows = tiles.times(shard.images);
-      const Stack products = Stack::over(shard.scratch(), points(), rows.size(),
-                                         tiling_.phases.area() * channels.size(), input.planar);
-      for_channel_runs(channels, [&](Range in_block, Range in_all) {
-        multiply(products.take_columns(in_block), error_points(shard, errors).take_rows(rows),
-                 kernel_points(shard).take_rows(in_all).transposed());
-      });
-      for (Index i = 0; i < tiles.size(); ++i) {
-        for_phases(channels, channels.size(), 0, [&](Extent phase, Range columns) {
-          from_points(for_input_, products.block(Range{i, i + 1}.times(shard.images), columns),
-                      input_tile(map, shard, tiles.begin + i, phase), Write::add);
-        });
-      }
+      const Range tiles = tiles_of(band);
+      program.add(product_stage("input gradient", tiles, [=, this](const Shard& shard) {
+        return Product{products.of(shard, {0, tiles.size()}), errors.of(shard, tiles),
+                       kernels(shard[kernels_]).transposed()};
+      }));
+      program.add(by_channels(
+          "input gradient transform", tiles, input, [=, this](const Shard& shard, Range some) {
+            const Matrix map = result.of(shard).take_columns(some);
+            if (band == 0) clear(map);
+            for (Index i = 0; i < tiles.size(); ++i) {
+              for_phases(some, [&](Extent phase, Range columns) {
+                from_points(for_input_, products.of(shard, i).take_columns(columns),
+                            input_tile(map, shard, tiles.begin + i, phase), Write::add);
+              });
+            }
+          }));
     }
   }
 
@@ -283,10 +266,10 @@ class Winograd final : public Convolution, Operands {
   TileTransform for_kernel_;
   TileTransform for_output_;
   TileTransform for_input_;
-  Region kernel_region_;
-  /// Rows of tiles that are multiplied together.
+  /// Of the rows of tiles.
   Split bands_;
-  Region input_points_;
+  Region kernels_;
+  Points kept_inputs_;
 };
 
 }  // namespace
