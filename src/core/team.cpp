@@ -19,7 +19,6 @@
 #include "core/worker_settings.h"
 
 namespace convnet {
-namespace {
 
 /// The tasks that one worker has yet to start. Both ends share a word, so a late claim from an
 /// earlier list either fails or is a valid claim on the current one.
@@ -46,6 +45,8 @@ class alignas(64) Stretch {
  private:
   std::atomic<std::uint64_t> ends_ = 0;
 };
+
+namespace {
 
 /// Spins, because the next task is usually microseconds away and waking a thread takes tens of
 /// them. Then gives way to other threads, and at last sleeps.
