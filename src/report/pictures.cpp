@@ -35,8 +35,8 @@ Markup base64(std::string_view bytes) {
 Extent within(Extent size, int side) {
   const double factor =
       std::min(1.0, static_cast<double>(side) / std::max(size.height, size.width));
-  return {std::max(1, static_cast<int>(size.height * factor + 0.5)),
-          std::max(1, static_cast<int>(size.width * factor + 0.5))};
+  return {std::max(1, static_cast<int>(std::lround(size.height * factor))),
+          std::max(1, static_cast<int>(std::lround(size.width * factor)))};
 }
 
 /// The size that gets full colour: the largest, unless that would leave the rest too dark to see.
@@ -133,6 +133,7 @@ Markup kernel_tiles(const Model& model) {
   const float limit = colour_limit(weights);
   const int filters = layer.output.channels;
   std::vector<Image> pictures;
+  pictures.reserve(most_kernels);
   for (int filter = 0; filter < std::min(filters, most_kernels); ++filter) {
     pictures.push_back(paint(layer.kernel, [&](Index place) -> std::array<float, 3> {
       const auto level = [&](int channel) {

@@ -129,6 +129,7 @@ Markup mistake_tiles(const Evaluation& test, const Gallery& gallery) {
   if (gallery.mistakes.size() != mistakes.size())
     return html("<p>The run's folder lacks their pictures.</p>");
   std::vector<Markup> captions;
+  captions.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) {
     captions.push_back(html("<b>{} → {}</b><small>{} · #{}</small>",
                             shortened(test.per_class.at(mistake.actual).name, 30),

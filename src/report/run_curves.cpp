@@ -87,6 +87,7 @@ Markup layer_charts(const RunRecord& record, const Architecture& architecture) {
   Markup code;
   for (const StatisticCard& one : all) {
     std::vector<Series> series;
+    series.reserve(layers.size());
     for (const Index layer : layers) {
       series.push_back(epoch_series(
           record, {fmt::format("conv{}", layer + 1), static_cast<int>(series.size())},

@@ -27,7 +27,7 @@ bool has_model(const RunRecord& record) {
 
 Markup inside_view(const Model& model, const Gallery& gallery, Team& team) {
   const int channels = model.architecture.input().channels;
-  const Markup kernels =
+  Markup kernels =
       card("First-layer kernels", kernel_tiles(model),
            channels == 3 ? "In the colours that they respond to; grey is zero."
                          : fmt::format("Orange is positive and blue negative.{}",

@@ -24,10 +24,8 @@ Markup marks(const Scale& scale, std::span<const double> values, double y, int c
 
 Markup draw_strip(const Scale& scale, const Strip& strip, double top, int width) {
   const int room = static_cast<int>(width / 6.4) - character_count(strip.remark);
-  Markup code =
-      html("<text class='{4}' y='{0}'>{1}</text><text class='soft end' x='{2}' y='{0}'>{3}</text>",
-           top + 13, shortened(strip.name, room), width, strip.remark,
-           4 * character_count(strip.name) < 3 * room ? "strong" : "");
+  Markup code = html("<text y='{0}'>{1}</text><text class='soft end' x='{2}' y='{0}'>{3}</text>",
+                     top + 13, shortened(strip.name, room), width, strip.remark);
   const double y = top + 32;
 
   for (const Tick& tick : scale.ticks(width > narrow_width ? 9 : 4)) {

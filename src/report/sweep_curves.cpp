@@ -13,7 +13,7 @@ namespace {
 constexpr Index most_curve_cards = 18;
 
 /// The median over seeds, in a band from the lowest to the highest.
-Series band_of(const ArmSummary& arm, int colour, std::map<int, std::vector<double>> by_epoch) {
+Series band_of(const ArmSummary& arm, int colour, std::map<int, std::vector<double>>& by_epoch) {
   Series series{by_epoch.empty() ? "" : arm.name, colour};
   for (auto& [epoch, values] : by_epoch) {
     std::ranges::sort(values);
@@ -45,8 +45,8 @@ Bands read_bands(std::span<const ArmSummary> arms, const std::filesystem::path& 
       }
     }
     const int colour = static_cast<int>(bands.error.size());
-    bands.error.push_back(band_of(arm, colour, std::move(errors)));
-    bands.loss.push_back(band_of(arm, colour, std::move(losses)));
+    bands.error.push_back(band_of(arm, colour, errors));
+    bands.loss.push_back(band_of(arm, colour, losses));
   }
   return bands;
 }
@@ -140,7 +140,7 @@ Markup by_group(const Summary& summary,
 
 Markup arm_curves(const Summary& summary, const std::filesystem::path& folder) {
   const Ruler epochs{.title = "epoch", .whole_numbers = true, .includes = {0, 1}};
-  const Markup charts =
+  Markup charts =
       by_group(summary, [&](std::span<const ArmSummary> arms, const std::string& suffix) {
         const Bands bands = read_bands(arms, folder);
         Markup error = card(

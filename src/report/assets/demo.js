@@ -30,7 +30,8 @@ async function classify() {
   try {
     while (stale) {
       stale = false;
-      const body = await new Promise((resolve) => pad.toBlob(resolve));
+      // toBlob would wait for the browser to be idle, which can take a second.
+      const body = Uint8Array.from(atob(pad.toDataURL().split(",")[1]), (byte) => byte.charCodeAt(0));
       const answer = await (await fetch("/classify", { method: "POST", body })).json();
       if (!blank) show(answer.result_html, answer.maps_html);
     }
