@@ -58,6 +58,7 @@ TEST(Gallery, TakesEachClassThenTheMostConfident) {
   const auto [mistakes, by_class] = notable_mistakes(
       {.mistakes = {{0, 1, 0, 0.6}, {1, 1, 0, 0.9}, {2, 0, 1, 0.5}, {3, 1, 2, 0.8}}});
   std::vector<Index> places;
+  places.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) places.push_back(mistake.index);
   EXPECT_THAT(places, ElementsAre(2, 1, 3, 0));
   EXPECT_EQ(by_class, 2);
