@@ -109,13 +109,15 @@ struct Stack {
   Index step = 0;
   Index count = 1;
 
-  /// `count` matrices in the engine's own storage.
+  /// `count` matrices in the engine's own storage. oneDNN has its fastest kernels for dense stacks,
+  /// so there are gaps only where the matrices would otherwise compete for the same cache sets.
   static Stack over(float* data, Index count, Index rows, Index columns, bool column_major) {
-    return {Matrix::over(data, rows, columns, column_major),
-            capacity(1, rows, columns, column_major), count};
+    const Matrix first = Matrix::over(data, rows, columns, column_major);
+    const Index size = first.lines() * first.stride;
+    return {first, size % 128 == 0 ? size + 16 : size, count};
   }
   static Index capacity(Index count, Index rows, Index columns, bool column_major) {
-    return count * staggered(Matrix::capacity(rows, columns, column_major));
+    return count * (Matrix::capacity(rows, columns, column_major) + 16);
   }
 
   Stack take(Range some) const { return {first.shifted(some.begin * step), step, some.size()}; }

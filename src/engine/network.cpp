@@ -179,7 +179,7 @@ std::string Network::algorithm(Index layer) const {
 
 Index Network::shards() const { return state_->plan.sharding.shards; }
 
-bool Network::uses_one_worker() const { return shards() == 1 && !state_->pass.has_parallel_step(); }
+bool Network::used_one_worker() const { return state_->pass.ran_alone(); }
 
 void Network::start_timing() { state_->pass.start_timing(state_->team); }
 

@@ -14,7 +14,7 @@ namespace convnet::engine {
 namespace {
 
 // Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
-constexpr double call_cycles = 900;
+constexpr double call_cycles = 1000;
 constexpr double multiply_add_cycles = 0.55;  // a vector
 constexpr double copy_cycles = 2;             // a vector
 constexpr double transform_cycles = 5;        // a vector, for each point

@@ -42,7 +42,9 @@ void Program::forget_preparation() { prepared_copies_ = 0; }
 
 void Program::run(Team& team, Index images) {
   const Index shards = ceil_div(images, shard_size_);
-  const Index workers = shards == 1 && !parallel_ ? 1 : team.workers();
+  if (shards == 1 && parallel_) sharing_.begin_pass();
+  alone_ = shards == 1 && !(parallel_ && sharing_.shares());
+  const Index workers = alone_ ? 1 : team.workers();
   const bool by_shard = shards % workers == 0 || shards > 3 * workers;
   // A shard that one worker takes from start to end can use that worker's memory, which is in
   // cache.
@@ -78,11 +80,16 @@ Shard Program::shard_at(Index index, Index slot, int worker, Index images) {
 }
 
 void Program::prepare(Team& team, Index copies) {
-  team.for_each(copies * preparation_.pieces, [&](Index task, int worker) {
+  const auto run = [&](Index task, int worker) {
     Shard shard{.worker = worker};
     shard.areas.back() = memory_.back()[task / preparation_.pieces].data();
     preparation_.run_piece(shard, task % preparation_.pieces);
-  });
+  };
+  if (alone_) {
+    for (Index piece = 0; piece < preparation_.pieces; ++piece) run(piece, 0);
+  } else {
+    team.for_each(copies * preparation_.pieces, run);
+  }
   prepared_copies_ = copies;
 }
 

@@ -9,6 +9,7 @@
 #include "convnet/core/team.h"
 #include "convnet/engine/network.h"
 #include "engine/matrix.h"
+#include "engine/sharing.h"
 
 namespace convnet::engine {
 
@@ -120,8 +121,8 @@ class Program {
 
   void start_timing(const Team& team);
   std::vector<StageTime> times();
-  /// Whether some stage is worth cutting into pieces.
-  bool has_parallel_step() const { return parallel_; }
+  /// Whether the last run was too small to share among workers.
+  bool ran_alone() const { return alone_; }
 
  private:
   struct Entry {
@@ -152,7 +153,10 @@ class Program {
 
   Index shard_size_;
   Index layer_ = 0;
+  /// Whether some stage is worth cutting into pieces.
   bool parallel_ = false;
+  Sharing sharing_;
+  bool alone_ = false;
   Step preparation_;
   /// How many copies of the prepared area are up to date.
   Index prepared_copies_ = 0;

@@ -33,7 +33,7 @@ void Optimizer::add_chunks(Slice tensor, Rule rule, Index filters) {
 }
 
 void Optimizer::for_chunks(const Network& network, FunctionRef<void(Index, int)> body) {
-  if (!network.uses_one_worker()) return team_.for_each(std::ssize(chunks_), body);
+  if (!network.used_one_worker()) return team_.for_each(std::ssize(chunks_), body);
   for (Index index = 0; index < std::ssize(chunks_); ++index) body(index, 0);
 }
 

@@ -58,8 +58,9 @@ class Network {
   /// Such as "direct" or "winograd 5x5".
   std::string algorithm(Index layer) const;
   Index shards() const;
-  /// Whether the batch is too small to share. Then the parameters should stay in one core's cache.
-  bool uses_one_worker() const;
+  /// Whether the last batch was too small to share. Then the parameters should stay in one core's
+  /// cache.
+  bool used_one_worker() const;
   void start_timing();
   /// Every stage, with its time since start_timing.
   std::vector<StageTime> stages() const;
