@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures convnet and PyTorch side by side, and prints a Markdown table.
 
-Both run f32 on the same threads with the batch in memory. They take turns, and each side's figure is
-its best window. PyTorch gets the faster of its two memory layouts and a fused optimizer.
+Both run f32 on the same threads with the batch in memory. They take turns, and each side's figure
+is its best window. PyTorch gets the faster of its two memory layouts and a fused optimizer.
 """
 
 import argparse
