@@ -35,7 +35,7 @@ class TrainCommand : public ::testing::Test {
     return nlohmann::json::parse(outcome.out);
   }
   std::string model_in(const std::string& name) const {
-    const std::string bytes = contents_of(folder / name / "model.safetensors");
+    std::string bytes = contents_of(folder / name / "model.safetensors");
     EXPECT_FALSE(bytes.empty()) << name;
     return bytes;
   }
