@@ -32,14 +32,12 @@ int main(int argc, char** argv) {
     const ConfigText text = config.load();
     Team team(threads);
     cli::Progress loading("loading", "pictures");
-    const RunData data = load_run_data(
-        text.resolve().data, team, [&](Index done, Index total) { loading.update(done, total); });
+    const RunData data = load_run_data(text.resolve().data, team, loading.callback());
     loading.clear();
     cli::print_data_summary(data);
 
     cli::Progress trying("trying", "runs");
-    const Diagnosis diagnosis =
-        diagnose(text, data, team, [&](Index done, Index total) { trying.update(done, total); });
+    const Diagnosis diagnosis = diagnose(text, data, team, trying.callback());
     trying.clear();
     if (!json) fmt::print(stderr, "\n");
     fmt::print("{}", json ? to_json_text(diagnosis) + '\n' : to_text(diagnosis));

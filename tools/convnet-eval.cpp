@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -9,28 +8,22 @@
 #include "cli/command.h"
 #include "cli/data_notes.h"
 #include "cli/progress.h"
+#include "cli/scoring_data.h"
 #include "convnet/core/error.h"
-#include "convnet/data/split.h"
-#include "convnet/data/statistics.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/json.h"
 #include "convnet/model/model_file.h"
-#include "convnet/model/table.h"
-#include "convnet/model/values.h"
-#include "convnet/train/record.h"
+#include "convnet/train/evaluation.h"
+#include "convnet/train/probabilities.h"
 #include "convnet/train/scorer.h"
 
 namespace {
 
 using namespace convnet;
 using namespace convnet::cli;
-namespace fs = std::filesystem;
 
-struct Arguments {
-  std::vector<std::string> models;
-  std::string data;
-  std::string split = "test";
-  std::vector<std::string> assignments;
+struct Arguments : ScoringRequest {
   int top_k = 5;
   std::string mistakes;
   bool json = false;
@@ -49,74 +42,6 @@ std::vector<Model> load_members(const std::vector<std::string>& names) {
     }
   }
   return models;
-}
-
-/// The first model's run says how its data was read and divided; other data keeps only the
-/// dividing.
-DataConfig data_config(const Arguments& arguments) {
-  const fs::path model = arguments.models.front();
-  const fs::path run =
-      model.filename() == model_file_name || model.filename() == checkpoint_file_name
-          ? absolute(model).parent_path()
-          : model;
-  if (!holds_run(run) && arguments.data.empty()) throw po::error("--data is required");
-  // Data in one piece would stand in for the test part, and it is what the model was trained on.
-  const auto record = read_record(run);
-  if (record && record->data.test == 0 && arguments.split == "test" && arguments.data.empty() &&
-      arguments.assignments.empty()) {
-    throw InputError("the data of {} has no test part; name other --data, or another --split",
-                     run.string());
-  }
-  ConfigText text = holds_run(run) ? ConfigText::load(run)
-                                   : ConfigText::parse("[conv]\nfilters = classes\nsize = full");
-  std::error_code ignored;
-  if (!arguments.data.empty() &&
-      !fs::equivalent(arguments.data, text.resolve().data.path, ignored)) {
-    text.set({"data.path", quote_value(arguments.data), "--data"});
-    for (const char* reset : {"data.validation_path=", "data.test_path=", "data.labels_path=",
-                              "data.subset=", "data.label_column=", "data.transpose=auto"}) {
-      text.set(reset);
-    }
-  }
-  for (const std::string& assignment : arguments.assignments) {
-    const Entry entry = parse_assignment(assignment, "--set");
-    if (!entry.key.starts_with("data.")) refuse(entry, "scoring takes only [data] keys");
-    text.set(entry);
-  }
-  return text.resolve().data;
-}
-
-/// The samples to score, as `test`, with their overlap with the training part.
-RunData load_samples(const Arguments& arguments, const Model& model, Team& team) {
-  constexpr auto part_names = std::to_array<std::string_view>({"train", "validation", "test"});
-  const auto part =
-      static_cast<Part>(parse_choice({"split", arguments.split, "--split"}, part_names));
-  const DataConfig config = data_config(arguments);
-  Progress progress("loading", "pictures");
-  DataRequest request = data_request(config);
-  request.size = model.architecture.input().extent();
-  request.channels = model.architecture.input().channels;
-  request.classes = model.classes;
-  request.parts = part == Part::test    ? std::vector{Part::test, Part::train}
-                  : part == Part::train ? std::vector{Part::train}
-                                        : std::vector{Part::train, Part::validation};
-  request.progress = [&](Index done, Index total) { progress.update(done, total); };
-  const auto source = std::make_shared<const Data>(load_data(request, team));
-
-  if (part == Part::validation) {
-    RunData data = prepare_data(source, config, team);
-    if (data.validation.empty()) {
-      throw InputError("nothing of {} is held out for validation; see data.validation",
-                       source->name);
-    }
-    return {.source = source, .test = data.validation};
-  }
-  RunData data{.source = source, .test = {&(*source)[part], all_samples((*source)[part])}};
-  if (part == Part::test && source->train.size() > 0) {
-    data.overlap =
-        count_overlap(source->train, all_samples(source->train), source->test, data.test.ids, team);
-  }
-  return data;
 }
 
 std::vector<std::vector<float>> score_members(const std::vector<Model>& models,

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/model/model_file.h"
 #include "convnet/model/onnx.h"

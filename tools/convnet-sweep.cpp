@@ -13,6 +13,7 @@
 #include "cli/data_notes.h"
 #include "cli/progress.h"
 #include "cli/stop_signals.h"
+#include "convnet/core/text.h"
 #include "convnet/io/json.h"
 #include "convnet/model/values.h"
 #include "convnet/report/sweep_report.h"
@@ -158,8 +159,7 @@ int run_command(const Command& command, Arguments& arguments) {
       arguments.out.empty() ? fs::path("runs") / plan.name : fs::path(arguments.out);
   Team team(arguments.threads);
   Progress loading("loading", "pictures");
-  Sweep sweep(std::move(plan), folder, team,
-              [&](Index done, Index total) { loading.update(done, total); });
+  Sweep sweep(std::move(plan), folder, team, loading.callback());
   loading.clear();
   for (const RunData* data : sweep.data()) print_data_summary(*data);
 

@@ -161,8 +161,7 @@ int run_command(const Command& command, const Arguments& arguments) {
     std::jthread warming;
     if (team.workers() > 1 && !arguments.dry_run) warming = std::jthread(warm_up_engine);
     Progress progress("loading", "pictures");
-    return load_run_data(config.data, team,
-                         [&](Index done, Index total) { progress.update(done, total); });
+    return load_run_data(config.data, team, progress.callback());
   }();
   print_data_summary(data);
   if (arguments.dry_run) {

@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
     options.by_part = !one_file || data.validation.size() + data.test.size() > 0;
     if (data.stand_in) std::swap(data.train, data[*data.stand_in]);
     cli::Progress progress("writing", "pictures");
-    options.progress = [&](Index done, Index total) { progress.update(done, total); };
+    options.progress = progress.callback();
     const Index count = save_pictures(data, options, team);
     progress.clear();
     fmt::print("wrote {} pictures to {}\n", count, out);

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "convnet/core/text.h"
 #include "convnet/data/load.h"
 #include "convnet/data/split.h"
 #include "convnet/data/statistics.h"
@@ -13,23 +14,19 @@ std::string describe(const Data& data, Team& team) {
   std::erase_if(parts, [&](Part part) { return data[part].labels.empty(); });
   std::vector<std::string> classes = data.classes;
   for (const std::string& name : data.unknown_classes) classes.push_back(name + " (unknown)");
-  std::size_t width = 5;
-  for (const std::string& name : classes) width = std::max(width, name.size());
-
-  std::string text = fmt::format("{}: pictures of {} in {} classes\n{:<{}}", data.path.string(),
-                                 to_string(data.train.shape), data.classes.size(), "class", width);
-  std::vector<std::vector<Index>> counts;
+  std::vector<std::vector<std::string>> rows{{"class"}};
+  for (const std::string& name : classes) rows.push_back({name});
+  rows.push_back({"total"});
   for (const Part part : parts) {
-    text += fmt::format("{:>12}", to_string(part));
-    counts.push_back(class_counts(data[part], all_samples(data[part]), std::ssize(classes)));
+    rows.front().emplace_back(to_string(part));
+    const auto counts = class_counts(data[part], all_samples(data[part]), std::ssize(classes));
+    for (std::size_t label = 0; label < classes.size(); ++label)
+      rows[label + 1].push_back(fmt::to_string(counts[label]));
+    rows.back().push_back(fmt::to_string(data[part].size()));
   }
-  for (std::size_t label = 0; label < classes.size(); ++label) {
-    text += fmt::format("\n{:<{}}", classes[label], width);
-    for (const auto& column : counts) text += fmt::format("{:>12}", column[label]);
-  }
-  text += fmt::format("\n{:<{}}", "total", width);
-  for (const Part part : parts) text += fmt::format("{:>12}", data[part].size());
-  text += '\n';
+  std::string text =
+      fmt::format("{}: pictures of {} in {} classes\n{}", data.path.string(),
+                  to_string(data.train.shape), data.classes.size(), format_table(rows, "<>"));
 
   for (const Part later : parts) {
     for (const Part earlier : parts) {

@@ -143,6 +143,18 @@ Image fit_picture(const Image& picture, Shape shape, const Framing& framing) {
   return paint(place(bold, shape.extent(), framing), shape.channels, framing);
 }
 
+bool is_framed(const Dataset& data, const Framing& framing) {
+  if (!framing.has_figures()) return true;
+  const Index examined = std::min<Index>(data.size(), 200);
+  Index strays = 0;
+  for (Index i = 0; i < examined; ++i) {
+    const auto pixels = data.image(i * data.size() / examined);
+    strays +=
+        !already_framed({data.shape, {pixels.begin(), pixels.end()}}, data.shape.extent(), framing);
+  }
+  return 20 * strays <= examined;
+}
+
 Scene fit_scene(const Image& picture, Shape shape, const Framing& framing) {
   const Extent original = picture.shape.extent();
   const double most = 1.0 * largest_scene_side / std::max(original.height, original.width);

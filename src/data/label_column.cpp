@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/csv_reader.h"
 #include "convnet/io/format.h"
 

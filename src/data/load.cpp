@@ -4,6 +4,8 @@
 #include <set>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
 #include "data/lookup.h"
 #include "data/read_part.h"
@@ -148,7 +150,7 @@ void brighten_if_binary(std::vector<PartJob>& jobs, Data& data) {
 std::string data_checksum(const Data& data, Team& team) {
   constexpr Index block = Index{1} << 20;
   std::string summary;
-  for (const Part part : {Part::train, Part::validation, Part::test}) {
+  for (const Part part : every<Part>()) {
     const std::string_view pixels = bytes_of(data[part].pixels);
     std::vector<std::uint64_t> hashes(ceil_div(std::ssize(pixels), block));
     team.for_each(std::ssize(hashes), [&](Index index, int /*worker*/) {
@@ -165,15 +167,17 @@ std::string data_checksum(const Data& data, Team& team) {
 
 }  // namespace
 
-std::string_view to_string(Part part) {
-  return part == Part::train ? "train" : part == Part::test ? "test" : "validation";
-}
-
 const Dataset& Data::operator[](Part part) const {
   return part == Part::train ? train : part == Part::test ? test : validation;
 }
 
 Dataset& Data::operator[](Part part) { return const_cast<Dataset&>(std::as_const(*this)[part]); }
+
+std::vector<std::string> Data::all_classes() const {
+  std::vector<std::string> all = classes;
+  all.insert(all.end(), unknown_classes.begin(), unknown_classes.end());
+  return all;
+}
 
 Data load_data(const DataRequest& request, Team& team) {
   Data data;

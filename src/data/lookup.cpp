@@ -9,6 +9,7 @@
 #include "convnet/core/error.h"
 #include "convnet/io/file.h"
 #include "convnet/io/location.h"
+#include "convnet/io/resources.h"
 #include "data/names.h"
 
 namespace convnet {

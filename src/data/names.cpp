@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 
+#include "convnet/core/text.h"
 #include "convnet/io/csv_reader.h"
 #include "convnet/io/format.h"
 
@@ -133,12 +134,6 @@ NameHints hints_of(std::string_view relative_path) {
   }
   hints.set = fmt::format("{}", fmt::join(set, "-"));
   return hints;
-}
-
-std::string list_some(const std::vector<std::string>& items, std::size_t most) {
-  const std::size_t shown = std::min(most, items.size());
-  std::string text = fmt::format("{}", fmt::join(items.begin(), items.begin() + shown, ", "));
-  return shown < items.size() ? fmt::format("{} and {} more", text, items.size() - shown) : text;
 }
 
 }  // namespace convnet

@@ -33,7 +33,4 @@ struct NameHints {
 
 NameHints hints_of(std::string_view relative_path);
 
-/// "a, b, c and 7 more".
-std::string list_some(const std::vector<std::string>& items, std::size_t most = 8);
-
 }  // namespace convnet

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/limits.h"
 

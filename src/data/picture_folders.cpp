@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "data/names.h"
 
 namespace convnet {
@@ -32,8 +33,8 @@ struct PictureFolder {
 
   void note_loose_files(std::vector<std::string>& notes) const {
     if (files.empty()) return;
-    notes.push_back(fmt::format("{}: left out {} picture{} in no class folder", path, files.size(),
-                                files.size() == 1 ? "" : "s"));
+    notes.push_back(fmt::format("{}: left out {} in no class folder", path,
+                                counted(std::ssize(files), "picture")));
   }
 
   /// Whether its folders are train, test and the like. A class of vehicles is named "train" too,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/format.h"
 
 namespace convnet {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/array.h"
 #include "convnet/io/format.h"
 #include "data/picture_folders.h"

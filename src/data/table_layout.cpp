@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/format.h"
 #include "data/names.h"

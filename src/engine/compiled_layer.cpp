@@ -33,7 +33,7 @@ CompiledLayer::CompiledLayer(Context& context, Index index, Tensor input)
     : context_(context), index_(index), layer_(context.architecture.layers()[index]) {
   const bool drops = context.training && layer_.dropout > 0;
   const bool keeps_both =
-      context.training && (layer_.batch_norm || slope_needs_input(layer_.activation));
+      context.training && (layer_.batch_norm || traits_of(layer_.activation).slope_needs_x);
   convolved_ = context.training ? context.kept_map(index + 1) : context.alternating_map(index + 1);
   activated_ = keeps_both ? context.kept_map(index + 1) : convolved_;
   output_ = drops ? context.kept_map(index + 1) : activated_;

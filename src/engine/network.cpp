@@ -179,7 +179,9 @@ std::string Network::algorithm(Index layer) const {
 
 Index Network::shards() const { return state_->plan.sharding.shards; }
 
-bool Network::used_one_worker() const { return state_->pass.ran_alone(); }
+void Network::for_each(Index count, FunctionRef<void(Index, int)> task) const {
+  state_->pass.for_each(state_->team, count, task);
+}
 
 void Network::start_timing() { state_->pass.start_timing(state_->team); }
 

@@ -42,7 +42,7 @@ void Program::forget_preparation() { prepared_copies_ = 0; }
 
 void Program::run(Team& team, Index images) {
   const Index shards = ceil_div(images, shard_size_);
-  if (shards == 1 && parallel_) sharing_.begin_pass();
+  if (shards == 1 && parallel_) sharing_.begin_pass(std::exchange(pass_clock_, {}).seconds());
   alone_ = shards == 1 && !(parallel_ && sharing_.shares());
   const Index workers = alone_ ? 1 : team.workers();
   const bool by_shard = shards % workers == 0 || shards > 3 * workers;
@@ -79,17 +79,18 @@ Shard Program::shard_at(Index index, Index slot, int worker, Index images) {
            memory_[2][worker].data(), memory_[3][worker < prepared_copies_ ? worker : 0].data()}};
 }
 
+void Program::for_each(Team& team, Index count, FunctionRef<void(Index, int)> task) const {
+  if (!alone_) return team.for_each(count, task);
+  for (Index index = 0; index < count; ++index) task(index, 0);
+}
+
 void Program::prepare(Team& team, Index copies) {
   const auto run = [&](Index task, int worker) {
     Shard shard{.worker = worker};
     shard.areas.back() = memory_.back()[task / preparation_.pieces].data();
     preparation_.run_piece(shard, task % preparation_.pieces);
   };
-  if (alone_) {
-    for (Index piece = 0; piece < preparation_.pieces; ++piece) run(piece, 0);
-  } else {
-    team.for_each(copies * preparation_.pieces, run);
-  }
+  for_each(team, copies * preparation_.pieces, run);
   prepared_copies_ = copies;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "convnet/core/buffer.h"
+#include "convnet/core/stopwatch.h"
 #include "convnet/core/team.h"
 #include "convnet/engine/network.h"
 #include "engine/matrix.h"
@@ -121,8 +122,8 @@ class Program {
 
   void start_timing(const Team& team);
   std::vector<StageTime> times();
-  /// Whether the last run was too small to share among workers.
-  bool ran_alone() const { return alone_; }
+  /// On the team, or on this thread alone if the last run was too small to share.
+  void for_each(Team& team, Index count, FunctionRef<void(Index index, int worker)> task) const;
 
  private:
   struct Entry {
@@ -156,6 +157,7 @@ class Program {
   /// Whether some stage is worth cutting into pieces.
   bool parallel_ = false;
   Sharing sharing_;
+  Stopwatch pass_clock_;
   bool alone_ = false;
   Step preparation_;
   /// How many copies of the prepared area are up to date.

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "convnet/core/shape.h"
-#include "convnet/core/stopwatch.h"
 
 namespace convnet::engine {
 
@@ -13,13 +12,12 @@ namespace convnet::engine {
 /// then. They give the same bits.
 class Sharing {
  public:
-  /// Call this as each pass begins. The time between calls includes the update.
-  void begin_pass() {
+  /// Call this as each pass begins, with the time since the last one did.
+  void begin_pass(double seconds) {
     const Index phase = passes_++ % period;
     if (phase == 0) fastest_ = {never, never};
-    if (phase > 0 && phase <= 2 * trial)
-      fastest_[shares_] = std::min(fastest_[shares_], clock_.seconds());
-    clock_ = {};
+    if (phase > 0 && phase <= 2 * trial) fastest_[shares_] = std::min(fastest_[shares_], seconds);
+
     if (phase < trial || fastest_[1] > surely_worthwhile) {
       shares_ = true;
     } else {
@@ -37,7 +35,7 @@ class Sharing {
 
   Index passes_ = 0;
   bool shares_ = true;
-  Stopwatch clock_;
+
   /// Alone, and shared.
   std::array<double, 2> fastest_{};
 };

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/limits.h"
 
@@ -113,16 +113,10 @@ std::vector<std::string_view> split_fields(std::string_view line, char separator
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc()) return std::nullopt;
-  if (stop == end) return std::isfinite(number) ? std::optional(number) : std::nullopt;
-  if (*stop != ',' || text.size() > 64) return std::nullopt;
-  std::string pointed(text);
-  pointed[stop - text.data()] = '.';
-  return parse_number(pointed);
+  if (const auto number = number_in(text)) return std::isfinite(*number) ? number : std::nullopt;
+  const std::size_t comma = text.find(',');
+  if (comma == text.npos || comma == 0 || text.size() > 64) return std::nullopt;
+  return parse_number(std::string(text).replace(comma, 1, "."));
 }
 
 }  // namespace convnet

@@ -1,6 +1,6 @@
 #include "convnet/io/csv_writer.h"
 
-#include <charconv>
+#include "convnet/core/text.h"
 
 namespace convnet {
 
@@ -11,10 +11,7 @@ bool runs_as_formula(std::string_view text) {
   if (start == text.npos || std::string_view("=+-@\t\r").find(text[start]) == text.npos) {
     return false;
   }
-  double number = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data() + start + (text[start] == '+' ? 1 : 0), end, number).ptr !=
-         end;
+  return !number_in(text.substr(start));
 }
 
 }  // namespace

@@ -11,9 +11,9 @@
 
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
-#include <xxhash.h>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "io/source.h"
 
 namespace convnet {
@@ -42,22 +42,9 @@ const std::string& draft_name() {
 
 std::string read_file(const fs::path& file, Index max_bytes) {
   FileSource input(file);
-  const auto check_size = [&](Index size) {
-    if (size <= max_bytes) return;
-    throw InputError("{} is larger than the limit of {} for such a file", file.string(),
-                     format_bytes(max_bytes));
-  };
-  check_size(input.stored_size());
-  std::string content;
-  for (Index room = input.stored_size() >= 0 ? input.stored_size() + 1 : 1 << 16;;) {
-    const Index start = std::ssize(content);
-    content.resize(start + room);
-    const Index got = input.read(content.data() + start, room);
-    content.resize(start + got);
-    check_size(start + got);
-    if (got < room) return content;
-    room = std::min(start + got, max_bytes + 1 - start - got);
-  }
+  check_file_size(file.native(), input.stored_size(), max_bytes);
+  return input.read_rest(file.native(), input.stored_size() < 0 ? 1 << 16 : input.stored_size() + 1,
+                         max_bytes);
 }
 
 std::string decode_text(std::string_view bytes) {
@@ -111,26 +98,6 @@ void make_folder(const fs::path& folder) {
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);
   if (error) throw InputError("cannot make the folder {}: {}", folder.string(), error.message());
-}
-
-std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", hash_bytes(bytes)); }
-
-std::string format_bytes(double bytes) {
-  const char* unit = "bytes";
-  for (const char* larger : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
-    if (bytes < 1024) break;
-    bytes /= 1024;
-    unit = larger;
-  }
-  return fmt::format("{:.4g} {}", bytes, unit);
-}
-
-std::vector<fs::path> resource_folders() {
-  std::error_code ignored;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  return {prefix / "share/convnet", CONVNET_CHECKOUT, CONVNET_INSTALLED};
 }
 
 }  // namespace convnet

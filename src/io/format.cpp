@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "convnet/core/text.h"
+
 namespace convnet {
 
 namespace {
@@ -73,14 +75,6 @@ Identity identify(std::string_view first_bytes) {
     }
   }
   return {Format::text, "text"};
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
 }
 
 }  // namespace convnet

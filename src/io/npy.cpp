@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/limits.h"
 #include "io/array_headers.h"

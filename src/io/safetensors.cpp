@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "convnet/io/json.h"
 

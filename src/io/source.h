@@ -25,7 +25,12 @@ class ByteSource {
   virtual Index stored_position() const = 0;
   /// The most bytes that it can give in all.
   virtual Index size_bound() const { return stored_size(); }
+
+  /// All that is left, starting with room for `room` bytes. `name` is for the refusal.
+  std::string read_rest(std::string_view name, Index room, Index max_bytes);
 };
+
+void check_file_size(std::string_view name, Index size, Index max_bytes);
 
 class FileSource final : public ByteSource {
  public:

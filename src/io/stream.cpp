@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "io/source.h"
 
@@ -86,18 +87,10 @@ Index Stream::read(char* target, Index count) {
 }
 
 std::string Stream::read_rest(Index max_bytes) {
-  std::string bytes;
-  for (Index room = std::min(remaining_bound() + 1, Index{1} << 16);; room = std::ssize(bytes)) {
-    const Index start = std::ssize(bytes);
-    if (start > max_bytes) {
-      throw InputError("{} is larger than the limit of {} for such a file", name_,
-                       format_bytes(max_bytes));
-    }
-    room = std::min(room, max_bytes + 1 - start);
-    bytes.resize(start + room);
-    bytes.resize(start + read(bytes.data() + start, room));
-    if (std::ssize(bytes) < start + room) return bytes;
-  }
+  std::string bytes =
+      source_->read_rest(name_, std::min(remaining_bound() + 1, Index{1} << 16), max_bytes);
+  position_ += std::ssize(bytes);
+  return bytes;
 }
 
 Index Stream::remaining_bound() const {

@@ -3,7 +3,6 @@
 
 #include "convnet/model/config.h"
 #include "model/keys.h"
-#include "model/names.h"
 
 namespace convnet {
 namespace {
@@ -108,17 +107,5 @@ std::string key_reference() {
   }
   return page;
 }
-
-std::string_view to_string(Activation value) {
-  return activation_names.at(static_cast<int>(value));
-}
-std::string_view to_string(Algorithm value) { return algorithm_names.at(static_cast<int>(value)); }
-std::string_view to_string(Init value) { return init_names.at(static_cast<int>(value)); }
-std::string_view to_string(Loss value) { return loss_names.at(static_cast<int>(value)); }
-std::string_view to_string(OptimizerKind value) {
-  return optimizer_names.at(static_cast<int>(value));
-}
-std::string_view to_string(Precision value) { return precision_names.at(static_cast<int>(value)); }
-std::string_view to_string(Schedule value) { return schedule_names.at(static_cast<int>(value)); }
 
 }  // namespace convnet

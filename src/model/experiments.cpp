@@ -6,6 +6,7 @@
 
 #include "convnet/core/error.h"
 #include "convnet/io/file.h"
+#include "convnet/io/resources.h"
 #include "convnet/model/sections.h"
 
 namespace convnet {

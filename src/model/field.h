@@ -45,13 +45,11 @@ Field integer(Integer& value, std::int64_t low, std::int64_t high) {
           [&value] { return fmt::to_string(value); }};
 }
 
-template <typename Enumeration>
-Field choice(Enumeration& value, std::span<const std::string_view> names) {
-  return {fmt::to_string(fmt::join(names, ", ")),
-          [&value, names](const Entry& entry) {
-            value = static_cast<Enumeration>(parse_choice(entry, names));
-          },
-          [&value, names] { return std::string(names[static_cast<std::size_t>(value)]); }};
+template <Named Enumeration>
+Field choice(Enumeration& value) {
+  return {fmt::to_string(fmt::join(names_of<Enumeration>, ", ")),
+          [&value](const Entry& entry) { value = parse_choice<Enumeration>(entry); },
+          [&value] { return std::string(to_string(value)); }};
 }
 
 /// From 0 up to, but not including, 1.

@@ -12,16 +12,21 @@ Model fold_batch_norm(const Model& model) {
     layer.batch_norm = false;
     layer.dropout = 0;
   }
-  Model folded = model;
-  folded.architecture = Architecture(layers);
-  folded.parameters = Parameters(folded.architecture);
+  const Architecture architecture(std::move(layers));
+  Model folded{architecture, Parameters(architecture), model.normalization, model.classes,
+               model.framing};
 
-  const Parameters& source = model.parameters;
-  for (Index index = 0; index < std::ssize(layers); ++index) {
+  fold_batch_norm(model.parameters, folded.parameters);
+  return folded;
+}
+
+void fold_batch_norm(const Parameters& source, Parameters& folded) {
+  for (Index index = 0; index < source.layer_count(); ++index) {
     const LayerSlices& from = source.layer(index);
-    const std::span weights = folded.parameters[folded.parameters.layer(index).weight];
-    const std::span biases = folded.parameters[folded.parameters.layer(index).bias];
+    const std::span weights = folded[folded.layer(index).weight];
+    const std::span biases = folded[folded.layer(index).bias];
     std::ranges::copy(source[from.weight], weights.begin());
+    std::ranges::fill(biases, 0.0F);
     std::ranges::copy(source[from.bias], biases.begin());
     std::vector<double> gains(from.scale.size);
     for (std::size_t f = 0; f < gains.size(); ++f) {
@@ -34,7 +39,6 @@ Model fold_batch_norm(const Model& model) {
       for (std::size_t f = 0; f < gains.size(); ++f) weights[row + f] *= gains[f];
     }
   }
-  return folded;
 }
 
 }  // namespace convnet

@@ -7,7 +7,6 @@
 
 #include "convnet/core/error.h"
 #include "model/keys.h"
-#include "model/names.h"
 
 namespace convnet {
 namespace {
@@ -62,7 +61,7 @@ std::string section_hint(std::string_view name) {
            "flattening";
   }
   if (among(Names{"dropout", "batch_norm", "batchnorm", "activation"}, name) ||
-      among(activation_names, name)) {
+      among(names_of<Activation>, name)) {
     return "`activation`, `batch_norm` and `dropout` are keys of the [conv] that they follow";
   }
   if (name == "softmax") return "the loss applies softmax to the last [conv]";

@@ -10,10 +10,7 @@ namespace {
 
 Init resolved_init(const LayerConfig& config) {
   if (config.init != Init::automatic) return config.init;
-  const bool passes_both_signs = config.activation == Activation::tanh ||
-                                 config.activation == Activation::sigmoid ||
-                                 config.activation == Activation::linear;
-  return passes_both_signs ? Init::lecun : Init::he;
+  return traits_of(config.activation).rectifies ? Init::he : Init::lecun;
 }
 
 /// The deviation of a normal draw or the bound of a uniform one, before the gain.

@@ -3,7 +3,6 @@
 #include <iterator>
 
 #include "convnet/model/limits.h"
-#include "model/names.h"
 
 namespace convnet {
 namespace {
@@ -43,7 +42,7 @@ std::vector<Key> data_keys(DataConfig& data) {
        "Trains on this many samples, as evenly over the classes as they allow; 0 is all. "
        "Validation samples come on top, and a `validation` share is then of this count."},
       {"split_seed", seed(data.split_seed), "Chooses the samples for `validation` and `limit`."},
-      {"normalize", choice(data.normalize, normalize_names),
+      {"normalize", choice(data.normalize),
        "Pixels become 0 to 1, mean 0 and deviation 1 in each channel, or -1 to 1."},
   };
 }
@@ -51,13 +50,13 @@ std::vector<Key> data_keys(DataConfig& data) {
 /// Those that [net] offers as defaults.
 std::vector<Key> shared_layer_keys(LayerConfig& layer) {
   return {
-      {"activation", choice(layer.activation, activation_names), "With PyTorch's defaults."},
-      {"init", choice(layer.init, init_names),
-       "How weights start. `auto` is `he` for relu, leaky_relu, elu, gelu and silu, else `lecun`."},
+      {"activation", choice(layer.activation), "With PyTorch's defaults."},
+      {"init", choice(layer.init),
+       "How weights start. `auto` is `he` for relu and its kin, else `lecun`."},
       {"init_gain", number(layer.init_gain, 0), "Multiplies the initial weights."},
       {"batch_norm", flag(layer.batch_norm), "Between the convolution and the activation."},
       {"dropout", fraction(layer.dropout), "The share of outputs zeroed in training."},
-      {"algorithm", choice(layer.algorithm, algorithm_names),
+      {"algorithm", choice(layer.algorithm),
        "How the convolution is computed. `auto` chooses from the shapes."},
   };
 }
@@ -77,18 +76,35 @@ std::vector<Key> shape_keys(LayerConfig& layer) {
   };
 }
 
+/// A default that depends on the optimizer: SGD's, then those that differ from it.
+template <auto Member>
+std::string_view by_optimizer() {
+  static const std::string note = [] {
+    const auto usual = traits_of(OptimizerKind::sgd).*Member;
+    std::string text = fmt::to_string(usual);
+    for (const OptimizerKind kind : every<OptimizerKind>()) {
+      const auto own = traits_of(kind).*Member;
+      if (own != usual) text += fmt::format("; {} {}", to_string(kind), own);
+    }
+    return text;
+  }();
+  return note;
+}
+
 std::vector<Key> optimizer_keys(Recipe& recipe) {
   return {
-      {"loss", choice(recipe.loss, loss_names),
+      {"loss", choice(recipe.loss),
        "`mse` is against one-hot targets, averaged over the batch and the classes."},
       {"label_smoothing", fraction(recipe.label_smoothing),
        "The share of each target that is spread evenly over the classes."},
-      {"optimizer", choice(recipe.optimizer, optimizer_names),
+      {"optimizer", choice(recipe.optimizer),
        "`muon` trains the hidden kernels, and leaves the rest to Adam."},
       {"learning_rate", number(recipe.learning_rate, 0), "The peak of the schedule.",
-       "0.1; adam and adamw 0.001; muon 0.04"},
-      {"momentum", fraction(recipe.momentum), "For `sgd` and `muon`.", "0; muon 0.9"},
-      {"nesterov", flag(recipe.nesterov), "Nesterov's form of that momentum.", "false; muon true"},
+       by_optimizer<&OptimizerTraits::learning_rate>()},
+      {"momentum", fraction(recipe.momentum), "For `sgd` and `muon`.",
+       by_optimizer<&OptimizerTraits::momentum>()},
+      {"nesterov", flag(recipe.nesterov), "Nesterov's form of that momentum.",
+       by_optimizer<&OptimizerTraits::nesterov>()},
       {"beta1", fraction(recipe.beta1), "Adam's decay of the gradient's mean."},
       {"beta2", fraction(recipe.beta2), "Adam's decay of its square."},
       {"epsilon", number(recipe.epsilon, 1e-30, 1), "Added to Adam's divisor."},
@@ -98,9 +114,10 @@ std::vector<Key> optimizer_keys(Recipe& recipe) {
        "Adds this times each parameter to its gradient, like `weight_decay` in PyTorch's SGD and "
        "Adam."},
       {"weight_decay", number(recipe.weight_decay, 0),
-       "Decoupled decay, as in AdamW, with any optimizer.", "0; adamw 0.01"},
+       "Decoupled decay, as in AdamW, with any optimizer.",
+       by_optimizer<&OptimizerTraits::weight_decay>()},
       {"clip", number(recipe.clip, 0), "The largest norm of the whole gradient; 0 is no limit."},
-      {"schedule", choice(recipe.schedule, schedule_names),
+      {"schedule", choice(recipe.schedule),
        "`linear` and `cosine` fall towards zero over the run, step by step."},
       {"warmup", fraction(recipe.warmup),
        "The share of all steps over which the rate first rises."},
@@ -125,7 +142,7 @@ std::vector<Key> loop_keys(Config& config) {
        "Ends the run after this many epochs without a new best on validation; 0 never does."},
       {"keep_best", flag(config.stopping.keep_best),
        "The model is that of the best epoch on validation, not the last."},
-      {"monitor", choice(config.stopping.monitor, monitor_names), "What \"best\" is judged by."},
+      {"monitor", choice(config.stopping.monitor), "What \"best\" is judged by."},
       {"init_from", path(config.init_from),
        "A model or run folder whose weights and normalisation to start from."},
       {"seed", seed(config.seed), "Leads the next three."},
@@ -155,7 +172,7 @@ std::vector<Key> section_keys(std::string_view section, Config& config, LayerCon
   if (section == "train") return joined(optimizer_keys(config.recipe), loop_keys(config));
   if (section == "augment") return augment_keys(config.recipe.augmentation);
   return joined(shared_layer_keys(config.net),
-                {{"precision", choice(config.recipe.precision, precision_names),
+                {{"precision", choice(config.recipe.precision),
                   "Of the products. Weights stay f32. `bf16` needs a processor that has it."}});
 }
 
@@ -164,21 +181,11 @@ LayerConfig inherited_settings(const LayerConfig& net, bool is_last) {
 }
 
 void apply_optimizer_defaults(Recipe& recipe) {
-  switch (recipe.optimizer) {
-    case OptimizerKind::sgd:
-      break;
-    case OptimizerKind::adamw:
-      recipe.weight_decay = 0.01;
-      [[fallthrough]];
-    case OptimizerKind::adam:
-      recipe.learning_rate = 0.001;
-      break;
-    case OptimizerKind::muon:
-      recipe.learning_rate = 0.04;
-      recipe.momentum = 0.9;
-      recipe.nesterov = true;
-      break;
-  }
+  const OptimizerTraits traits = traits_of(recipe.optimizer);
+  recipe.learning_rate = traits.learning_rate;
+  recipe.weight_decay = traits.weight_decay;
+  recipe.momentum = traits.momentum;
+  recipe.nesterov = traits.nesterov;
 }
 
 }  // namespace convnet

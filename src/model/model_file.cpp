@@ -12,9 +12,7 @@
 #include "convnet/io/json.h"
 #include "convnet/model/config.h"
 #include "convnet/model/limits.h"
-#include "convnet/model/values.h"
-#include "model/names.h"
-#include "model/sizing.h"
+#include "model/metadata.h"
 #include "model/tensors.h"
 
 namespace convnet {
@@ -55,81 +53,6 @@ std::vector<NamedSlice> named_slices(const Architecture& architecture,
     add("bn", "running_var", slices.running_variance);
   }
   return named;
-}
-
-Json sides_json(Extent extent) { return {extent.height, extent.width}; }
-
-Json architecture_json(const Architecture& architecture) {
-  Json layers = Json::array();
-  for (const Layer& layer : architecture.layers()) {
-    layers.push_back({{"filters", layer.output.channels},
-                      {"size", sides_json(layer.kernel)},
-                      {"stride", sides_json(layer.stride)},
-                      {"dilation", sides_json(layer.dilation)},
-                      {"padding", sides_json(layer.padding)},
-                      {"extra_padding", sides_json(layer.extra_padding)},
-                      {"bias", layer.bias},
-                      {"batch_norm", layer.batch_norm},
-                      {"activation", to_string(layer.activation)},
-                      {"dropout", layer.dropout},
-                      {"algorithm", to_string(layer.algorithm)}});
-  }
-  const Shape input = architecture.input();
-  return {{"channels", input.channels}, {"size", sides_json(input.extent())}, {"layers", layers}};
-}
-
-/// Reads an object's members with the checks and messages of config values.
-struct Members {
-  const Json& object;
-  std::string place;
-
-  Entry entry(const char* key, const Json& value) const {
-    return {key, value.is_structured() ? "[...]" : value.dump(), place};
-  }
-  int count(const char* key, int high) const {
-    return static_cast<int>(parse_integer(entry(key, object.at(key)), 1, high));
-  }
-  Extent sides(const char* key, int low, int high = max_side) const {
-    const auto side = [&](int axis) {
-      return static_cast<int>(parse_integer(entry(key, object.at(key).at(axis)), low, high));
-    };
-    return {side(0), side(1)};
-  }
-  std::size_t choice(const char* key, std::span<const std::string_view> names) const {
-    return parse_choice(entry(key, object.at(key)), names);
-  }
-};
-
-Architecture architecture_from(const Json& json, std::string_view name) {
-  const Members top{json, std::string(name)};
-  const Extent picture = top.sides("size", 1);
-  Shape input{top.count("channels", max_filters), picture.height, picture.width};
-  if (json.at("layers").empty() || json.at("layers").size() > max_layers) {
-    throw InputError("{} has {} layers; expected 1 to {}", name, json.at("layers").size(),
-                     max_layers);
-  }
-  std::vector<Layer> layers;
-  for (const Json& object : json.at("layers")) {
-    const Members from{object, fmt::format("{}: conv{}", name, layers.size() + 1)};
-    Layer layer{.input = input,
-                .output = {.channels = from.count("filters", max_filters)},
-                .kernel = from.sides("size", 1),
-                .stride = from.sides("stride", 1),
-                .dilation = from.sides("dilation", 1),
-                .padding = from.sides("padding", 0),
-                .bias = object.at("bias"),
-                .batch_norm = object.at("batch_norm"),
-                .activation = static_cast<Activation>(from.choice("activation", activation_names)),
-                .dropout = static_cast<float>(
-                    parse_number(from.entry("dropout", object.at("dropout")), 0, 1)),
-                .algorithm = static_cast<Algorithm>(from.choice("algorithm", algorithm_names)),
-                .extra_padding = from.sides("extra_padding", 0, 1)};
-    size_layer(layer, from.place);
-    input = layers.emplace_back(layer).output;
-  }
-  Architecture architecture(std::move(layers));
-  check_parameter_limit(architecture, name);
-  return architecture;
 }
 
 const Tensor& find_tensor(const TensorFile& file, const std::string& key,
@@ -199,9 +122,7 @@ TensorFile to_tensors(const Model& model) {
     file.tensors[part.name] = part.is_kernel ? to_filter_order(*part.layer, values)
                                              : Tensor{part.shape(), {values.begin(), values.end()}};
   }
-  Json framing;
-  for (const auto& [key, member] : framing_fields)
-    framing[std::string(key)] = model.framing.*member;
+
   const Json normalization{{"mean", model.normalization.mean},
                            {"deviation", model.normalization.deviation}};
   file.metadata = {{"format", "pt"},  // the convention for tensors in PyTorch's layout
@@ -209,7 +130,7 @@ TensorFile to_tensors(const Model& model) {
                    {"architecture", architecture_json(model.architecture).dump()},
                    {"normalization", normalization.dump()},
                    {"classes", json_text(model.classes)},
-                   {"framing", framing.dump()}};
+                   {"framing", framing_json(model.framing).dump()}};
   return file;
 }
 
@@ -233,13 +154,7 @@ Model model_from_tensors(const TensorFile& file, std::string_view name) {
                 parameters_from(file, architecture, name),
                 {normalization.at("mean"), normalization.at("deviation")},
                 metadata_json(file, "classes", name)};
-    const Json framing = metadata_json(file, "framing", name);
-    const Members from{framing, fmt::format("{}: framing", name)};
-    for (const auto& [key, member] : framing_fields) {
-      const std::string text(key);
-      model.framing.*member =
-          static_cast<float>(parse_number(from.entry(text.c_str(), framing.at(text)), 0, 255));
-    }
+    model.framing = framing_from(metadata_json(file, "framing", name), name);
     check_model(model, name);
     return model;
   } catch (const Json::exception& error) {

@@ -1,12 +1,14 @@
 #include "convnet/model/onnx.h"
 
 #include <initializer_list>
-#include <numbers>
 #include <utility>
 
 #include <fmt/core.h>
 #include <protozero/pbf_writer.hpp>
+#include <set>
+#include <sstream>
 
+#include "convnet/core/text.h"
 #include "convnet/core/version.h"
 #include "convnet/io/file.h"
 #include "convnet/model/fold.h"
@@ -90,29 +92,23 @@ class GraphWriter {
 
 /// ONNX's default slopes for LeakyRelu and Elu are PyTorch's.
 std::string add_activation(GraphWriter& graph, Activation activation, const std::string& x) {
-  switch (activation) {
-    case Activation::relu:
-      return graph.apply("Relu", {x});
-    case Activation::tanh:
-      return graph.apply("Tanh", {x});
-    case Activation::leaky_relu:
-      return graph.apply("LeakyRelu", {x});
-    case Activation::sigmoid:
-      return graph.apply("Sigmoid", {x});
-    case Activation::elu:
-      return graph.apply("Elu", {x});
-    case Activation::gelu: {
-      const auto erf =
-          graph.apply("Erf", {graph.apply("Div", {x, graph.scalar(std::numbers::sqrt2_v<float>)})});
-      const auto doubled = graph.apply("Mul", {x, graph.apply("Add", {erf, graph.scalar(1)})});
-      return graph.apply("Mul", {doubled, graph.scalar(0.5F)});
+  static const std::set<std::string> binary{"Add", "Sub", "Mul", "Div", "Pow", "Min", "Max"};
+  std::vector<std::string> stack;
+  std::istringstream words{std::string(traits_of(activation).onnx)};
+  for (std::string word; words >> word;) {
+    if (word == "x") {
+      stack.push_back(x);
+    } else if (const auto number = number_in<float>(word)) {
+      stack.push_back(graph.scalar(*number));
+    } else if (binary.contains(word)) {
+      const std::string right = stack.back();
+      stack.pop_back();
+      stack.back() = graph.apply(word.c_str(), {stack.back(), right});
+    } else {
+      stack.back() = graph.apply(word.c_str(), {stack.back()});
     }
-    case Activation::silu:
-      return graph.apply("Mul", {x, graph.apply("Sigmoid", {x})});
-    case Activation::linear:
-      break;
   }
-  return x;
+  return stack.back();
 }
 
 void add_graph(pbf_writer& out, const Model& model, const TensorFile& file) {

@@ -2,25 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <optional>
 #include <string>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 
 namespace convnet {
 namespace {
-
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 /// A comma may be a decimal point or group thousands, so it is never guessed at.
 [[noreturn]] void refuse_number(const Entry& entry, const std::string& expected) {

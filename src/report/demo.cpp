@@ -7,6 +7,7 @@
 #include "convnet/data/fit.h"
 #include "convnet/io/json.h"
 #include "convnet/train/evaluation.h"
+#include "convnet/train/probabilities.h"
 #include "report/pictures.h"
 #include "report_assets.h"
 
@@ -35,7 +36,7 @@ std::string Demo::classify(std::string_view picture) {
                                  model_.framing);
   const auto maps = scorer_.maps(seen.pixels);
   const std::vector<float>& scores = maps.back();
-  return json_text({{"label", model_.classes.at(std::ranges::max_element(scores) - scores.begin())},
+  return json_text({{"label", model_.classes.at(best_class(scores))},
                     {"probabilities", softmax(scores)},
                     {"result_html", report::prediction(model_, seen.pixels, scores).code},
                     {"maps_html", report::layer_maps(model_.architecture, maps).code}});

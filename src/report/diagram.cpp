@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "convnet/core/text.h"
 #include "convnet/model/build.h"
 #include "convnet/model/config.h"
-#include "convnet/model/table.h"
 #include "report/chart.h"
 
 namespace convnet::report {

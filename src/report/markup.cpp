@@ -90,10 +90,6 @@ Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view
   return html("<div class='table' tabindex='0'><table>{}</table></div>", body);
 }
 
-std::string percentage(std::optional<double> fraction, int decimals) {
-  return fraction ? fmt::format("{:.{}f}%", 100 * *fraction, decimals) : "n/a";
-}
-
 int character_count(std::string_view text) {
   return static_cast<int>(std::ranges::count_if(text, starts_character));
 }

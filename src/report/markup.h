@@ -61,8 +61,6 @@ Markup notice(std::string_view text);
 /// The first row is the header. `alignment` has '<' or '>' for each column.
 Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
 
-/// "98.76%", or "n/a".
-std::string percentage(std::optional<double> fraction, int decimals = 2);
 /// Cut to `characters`, with an ellipsis.
 std::string shortened(std::string_view text, int characters);
 /// Of UTF-8 text.

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 #include "report/chart.h"
 #include "report/pictures.h"
 #include "report/run_sections.h"
@@ -73,17 +73,14 @@ Markup confusion_card(const Evaluation& test) {
 }
 
 Markup class_table_card(const Evaluation& test) {
-  const auto auc = [](std::optional<double> value) {
-    return value ? fmt::format("{:.4f}", *value) : "n/a";
-  };
   std::vector<std::vector<std::string>> rows{{"class", "n", "precision", "recall", "F1", "AUC"}};
   for (const Index i : weakest(test, &ClassMetrics::f1, most_table_classes)) {
     const ClassMetrics& one = test.per_class[i];
     rows.push_back({shortened(one.name, 60), with_commas(one.support), percentage(one.precision, 1),
-                    percentage(one.recall, 1), percentage(one.f1, 1), auc(one.auc)});
+                    percentage(one.recall, 1), percentage(one.f1, 1), with_decimals(one.auc, 4)});
   }
   rows.push_back({"mean", "", percentage(test.macro_precision, 1), percentage(test.macro_recall, 1),
-                  percentage(test.macro_f1, 1), auc(test.macro_auc)});
+                  percentage(test.macro_f1, 1), with_decimals(test.macro_auc, 4)});
   return card("Class by class", table(rows, "<>>>>>"), omission(test, most_table_classes));
 }
 

@@ -41,11 +41,10 @@ Markup inside_view(const Model& model, const Gallery& gallery, Team& team) {
 
 Markup repeat_view(Config config, const RunRecord& record) {
   // Reports get passed around, and paths tell of the machine and its user.
+  const auto cut = [](std::string& path) { path = std::filesystem::path(path).filename(); };
+  for (std::string* path : config.data.paths()) cut(*path);
+  cut(config.init_from);
   config.data.path = record.data.name;
-  for (std::string* path :
-       {&config.data.validation_path, &config.data.test_path, &config.init_from}) {
-    *path = std::filesystem::path(*path).filename();
-  }
   return html(
       "<p>In the run's folder, this gives the same weights bit for bit, with any number of "
       "threads:</p>"

@@ -1,4 +1,4 @@
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 #include "report/run_sections.h"
 
 namespace convnet::report {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "convnet/core/text.h"
 #include "report/chart.h"
 #include "report/sweep_sections.h"
 

@@ -6,12 +6,6 @@
 namespace convnet {
 namespace report {
 
-std::string in_points(std::optional<double> fraction, bool with_sign) {
-  if (!fraction) return "n/a";
-  return with_sign ? fmt::format("{:+.2f}", 100 * *fraction)
-                   : fmt::format("{:.2f}", 100 * *fraction);
-}
-
 Markup first_only(Index shown, Index all, std::string_view things) {
   if (shown >= all) return {};
   return html("<p>These are the first {} of {} {}; summary.json has them all.</p>", shown, all,

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
+#include "convnet/core/function_ref.h"
 #include "convnet/study/summary.h"
 #include "report/markup.h"
 
@@ -19,9 +21,11 @@ Markup arm_curves(const Summary& summary, const std::filesystem::path& folder);
 Markup tuning_curves(const Summary& summary);
 Markup seed_anatomy(const Summary& summary);
 
-/// In percentage points, such as "+0.12", or "n/a".
-std::string in_points(std::optional<double> fraction, bool with_sign = false);
 /// A paragraph that says so, if only `shown` of `all` are shown.
 Markup first_only(Index shown, Index all, std::string_view things);
+
+/// Calls `draw` for groups of arms that fit one chart: all, or those that differ in the last key.
+Markup by_group(const Summary& summary,
+                FunctionRef<Markup(std::span<const ArmSummary>, const std::string& suffix)> draw);
 
 }  // namespace convnet::report

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 #include "report/chart.h"
 #include "report/sweep_sections.h"
 
@@ -16,11 +16,6 @@ using Rows = std::vector<std::vector<std::string>>;
 template <typename T>
 std::span<const T> first_of(const std::vector<T>& items, Index most) {
   return std::span(items).first(std::min(std::ssize(items), most));
-}
-
-std::string range_in_points(std::optional<Interval> range, bool with_sign = false) {
-  return range ? in_points(range->low, with_sign) + " to " + in_points(range->high, with_sign)
-               : "n/a";
 }
 
 Markup arm_table(const Summary& summary) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 #include "report/sweep_sections.h"
 
 namespace convnet::report {

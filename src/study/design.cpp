@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "convnet/core/error.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
 #include "convnet/model/model_file.h"
 #include "convnet/train/run.h"
@@ -156,7 +157,7 @@ std::map<std::string, std::string> Design::fingerprint() const {
   for (const Axis& axis : plan_.tuned) candidate.push_back({axis.key, axis.values[0]});
   for (std::size_t arm = 0; arm < plan_.arms.size(); ++arm) {
     Config resolved = tuned_text(arm, candidate).resolve();
-    resolved.data.path = resolved.data.validation_path = resolved.data.test_path = "";
+    for (std::string* path : resolved.data.paths()) path->clear();
     if (!resolved.init_from.empty()) resolved.init_from = model_checksum(resolved.init_from);
     std::vector<Setting> own = settings(resolved);
     own.push_back({"the number of layers", fmt::to_string(resolved.layers.size())});

@@ -8,10 +8,11 @@
 #include <fmt/format.h>
 
 #include "convnet/core/random.h"
+#include "convnet/core/text.h"
 #include "convnet/data/split.h"
 #include "convnet/data/statistics.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
-#include "convnet/model/table.h"
 
 namespace convnet::doctor {
 namespace {

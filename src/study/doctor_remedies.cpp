@@ -47,8 +47,9 @@ std::optional<std::pair<Index, double>> peak_of(const LayerStatistics& statistic
 }  // namespace
 
 double usual_rate(const Recipe& recipe) {
-  if (recipe.optimizer == OptimizerKind::sgd) return 0.1 * (1 - recipe.momentum);
-  return recipe.optimizer == OptimizerKind::muon ? 0.03 : 0.001;
+  // SGD's momentum lengthens its steps; the others scale theirs.
+  const bool lengthened = recipe.optimizer == OptimizerKind::sgd;
+  return traits_of(recipe.optimizer).learning_rate * (lengthened ? 1 - recipe.momentum : 1);
 }
 
 std::vector<double> rate_ladder(const Recipe& recipe) {

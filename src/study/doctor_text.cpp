@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "convnet/core/text.h"
 #include "convnet/io/json.h"
-#include "convnet/model/table.h"
 #include "convnet/study/doctor.h"
 
 namespace convnet {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
@@ -10,19 +9,13 @@
 
 #include <fmt/format.h>
 
+#include "convnet/core/text.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
 #include "convnet/model/values.h"
 
 namespace convnet {
 namespace {
-
-std::optional<double> as_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 bool all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -46,7 +39,7 @@ bool speaks_for_itself(const std::string& value) {
   static const std::set<std::string> vague{"true", "false", "yes",  "no",   "on",
                                            "off",  "auto",  "same", "full", "none"};
   const bool sized = value.find_first_not_of("0123456789x") == std::string::npos;
-  return !sized && !as_number(value) && !vague.contains(canonical_name(value));
+  return !sized && !number_in(value) && !vague.contains(canonical_name(value));
 }
 
 /// Only a layer's keys and augment.* need their section to be understood.
@@ -81,7 +74,7 @@ Axis read_axis(const Entry& entry) {
   }
   std::set<std::string> seen;
   for (const std::string& value : axis.values) {
-    const auto number = as_number(value);
+    const auto number = number_in(value);
     // Seeds may be too long for a double.
     const bool respelt = number && std::abs(*number) < 1e15;
     if (!seen.insert(respelt ? fmt::to_string(*number) : value).second) {
@@ -154,12 +147,12 @@ std::string folder_name(std::string_view name) {
 std::optional<std::string> value_beyond(const Axis& axis, const std::string& value) {
   std::vector<double> numbers;
   for (const std::string& text : axis.values) {
-    const auto number = as_number(text);
+    const auto number = number_in(text);
     if (!number) return std::nullopt;
     numbers.push_back(*number);
   }
   std::ranges::sort(numbers);
-  const double edge = as_number(value).value_or(0);
+  const double edge = number_in(value).value_or(0);
   if (numbers.size() < 2 || edge <= 0 || (edge != numbers.front() && edge != numbers.back())) {
     return std::nullopt;
   }
@@ -170,7 +163,7 @@ std::optional<std::string> value_beyond(const Axis& axis, const std::string& val
   const bool whole = std::ranges::all_of(axis.values, all_digits) && next >= 1;
   std::string text = whole ? fmt::format("{:.0f}", next) : fmt::format("{:.4g}", next);
   // Rounding may bring it back.
-  const double rounded = as_number(text).value_or(edge);
+  const double rounded = number_in(text).value_or(edge);
   return (rounded - edge) * (edge - inner) > 0 ? std::optional(std::move(text)) : std::nullopt;
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
 #include "study/sweep_json.h"
 
@@ -67,18 +68,15 @@ bool Ledger::inspect() const {
 
   const auto file = folder_ / sweep_file_name;
   // Both go through the file's text, which cannot hold every byte of a path.
-  auto changes = changes_between(parse_fingerprint(read_file(file, Index{1} << 30), file),
-                                 parse_fingerprint(fingerprint_text(fingerprint_), file));
+  const auto changes = changes_between(parse_fingerprint(read_file(file, Index{1} << 30), file),
+                                       parse_fingerprint(fingerprint_text(fingerprint_), file));
   if (changes.empty()) return true;
   constexpr std::size_t most_shown = 6;
-  if (changes.size() > most_shown) {
-    changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
-    changes.resize(most_shown);
-  }
+
   throw InputError(
       "{} holds a sweep whose plan or data has changed: {}. Its runs are untouched; "
       "undo the change, or choose another folder with --out",
-      folder_.string(), fmt::join(changes, "; "));
+      folder_.string(), list_some(changes, most_shown, "; "));
 }
 
 void Ledger::claim() {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "convnet/core/error.h"
+#include "convnet/core/text.h"
 #include "convnet/model/experiments.h"
-#include "convnet/model/table.h"
 #include "convnet/model/values.h"
 #include "study/grid.h"
 
@@ -20,7 +20,6 @@ constexpr auto sweep_keys =
     std::to_array<std::string_view>({"arch", "seeds", "reseed", "margin", "score", "compare"});
 constexpr auto reseed_names = std::to_array<std::string_view>({"all", "init", "order", "augment"});
 constexpr auto score_names = std::to_array<std::string_view>({"validation", "test"});
-constexpr auto compare_names = std::to_array<std::string_view>({"pairs", "first", "none"});
 /// With more, correcting for every pair would leave the tests little power.
 constexpr Index most_arms_in_pairs = 10;
 
@@ -97,7 +96,7 @@ void read_sweep_section(const Section& section, Plan& plan) {
     } else if (entry.key == "score") {
       plan.score = parse_choice(entry, score_names) == 0 ? Part::validation : Part::test;
     } else if (entry.key == "compare") {
-      plan.compare = static_cast<Compare>(parse_choice(entry, compare_names));
+      plan.compare = parse_choice<Compare>(entry);
     } else if (entry.key != "arch" && entry.key != "reseed") {
       throw InputError("{}: [sweep] has no key '{}'; {}", entry.place, entry.key,
                        entry.key.find('.') == std::string::npos

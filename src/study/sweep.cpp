@@ -8,8 +8,8 @@
 
 #include "convnet/core/error.h"
 #include "convnet/core/stopwatch.h"
+#include "convnet/core/text.h"
 #include "convnet/io/file.h"
-#include "convnet/model/table.h"
 #include "convnet/model/values.h"
 #include "study/results.h"
 #include "study/runner.h"
@@ -24,8 +24,6 @@ std::vector<Trial> share_of(std::vector<Trial> trials, Shard shard) {
 }
 
 }  // namespace
-
-std::string_view to_string(Stage stage) { return stage == Stage::tune ? "tune" : "confirm"; }
 
 Shard parse_shard(std::string_view text) {
   const std::size_t slash = text.find('/');

@@ -7,7 +7,7 @@
 
 #include <fmt/ranges.h>
 
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 
 namespace convnet {
 namespace {
@@ -19,11 +19,7 @@ std::string arms_where(const Summary& summary, const auto& wanted) {
   for (const ArmSummary& arm : summary.arms) {
     if (wanted(arm)) names.push_back(fmt::format("'{}'", arm.name));
   }
-  if (names.size() > most_named) {
-    names[most_named - 1] = fmt::format("{} more", names.size() - most_named + 1);
-    names.resize(most_named);
-  }
-  return fmt::to_string(fmt::join(names, ", "));
+  return list_some(names, most_named);
 }
 
 std::string p_text(double p) { return p < 0.001 ? "p < 0.001" : fmt::format("p = {:.3f}", p); }
@@ -69,13 +65,6 @@ std::string sampling_note(const Summary& summary) {
 }
 
 }  // namespace
-
-std::string_view to_string(Verdict verdict) {
-  constexpr std::array names{"better", "worse", "equivalent", "inconclusive"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
-
-std::string_view to_string(PairedTest test) { return test == PairedTest::t ? "t" : "sign"; }
 
 std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, const ArmSummary& b,
                           double margin) {
@@ -185,6 +174,46 @@ std::vector<std::string> notes_on(const Summary& summary) {
             ". If nothing there depends on it, those runs are one run repeated.",
             [](const ArmSummary& arm) { return arm.sd == 0.0 && arm.at_chance == 0; });
   return notes;
+}
+
+std::string range_in_points(std::optional<Interval> range, bool with_sign) {
+  return range ? in_points(range->low, with_sign) + " to " + in_points(range->high, with_sign)
+               : "n/a";
+}
+
+std::vector<std::string> headlines_of(const Summary& summary) {
+  std::vector<std::string> lines;
+  if (!summary.complete) lines.emplace_back("This sweep is unfinished.");
+  constexpr std::size_t most_in_full = 3;
+  if (!summary.comparisons.empty() && summary.comparisons.size() <= most_in_full) {
+    for (const Comparison& comparison : summary.comparisons) lines.push_back(comparison.conclusion);
+    return lines;
+  }
+  // Such a sweep asks about spread; its means differ by luck alone.
+  if (summary.varied.size() == 1 && summary.varied[0].key == "reseed" && summary.seeds > 1) {
+    std::vector<std::string> spreads;
+    for (const ArmSummary& arm : summary.arms) {
+      spreads.push_back(fmt::format("{} {}", arm.reseed, in_points(arm.sd)));
+    }
+    lines.push_back(
+        fmt::format("The SD in points, by what is reseeded: {}.", fmt::join(spreads, ", ")));
+    return lines;
+  }
+  const auto best = std::ranges::max_element(summary.arms, {}, &ArmSummary::mean);
+  if (best == summary.arms.end() || !best->mean) return lines;
+  lines.push_back(fmt::format("'{}' has {} mean {} accuracy{} {}%, over {}.", best->name,
+                              summary.arms.size() > 1 ? "the highest" : "a", summary.score,
+                              summary.arms.size() > 1 ? "," : " of", in_points(best->mean),
+                              counted(best->n, "seed")));
+  if (summary.comparisons.empty()) return lines;
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(summary.comparisons, verdict, &Comparison::verdict);
+  };
+  lines.push_back(fmt::format("Of {} comparisons: {} different, {} equivalent, {} inconclusive.",
+                              summary.comparisons.size(),
+                              count(Verdict::better) + count(Verdict::worse),
+                              count(Verdict::equivalent), count(Verdict::inconclusive)));
+  return lines;
 }
 
 }  // namespace convnet

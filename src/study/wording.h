@@ -13,4 +13,7 @@ std::string conclusion_of(const Comparison& comparison, const ArmSummary& a, con
 std::string method_of(const Summary& summary);
 std::vector<std::string> notes_on(const Summary& summary);
 
+/// What goes first: a few conclusions in full, or else a tally.
+std::vector<std::string> headlines_of(const Summary& summary);
+
 }  // namespace convnet

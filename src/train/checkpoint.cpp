@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "convnet/core/error.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
 #include "convnet/model/model_file.h"
 #include "train/record_text.h"

@@ -6,6 +6,9 @@
 #include <numeric>
 
 #include "convnet/core/error.h"
+#include "convnet/train/probabilities.h"
+#include "train/log_softmax.h"
+#include "train/loss.h"
 #include "train/roc.h"
 
 namespace convnet {
@@ -13,51 +16,6 @@ namespace {
 
 double ratio(Index part, Index whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
-}
-
-/// One sample's scores as log-probabilities. The largest is taken out first, so nothing overflows.
-class LogSoftmax {
- public:
-  explicit LogSoftmax(std::span<const float> scores)
-      : scores_(scores), best_(std::ranges::max_element(scores) - scores.begin()) {
-    double sum = 0;
-    for (Index i = 0; i < std::ssize(scores); ++i) sum += std::exp(below_best(i));
-    log_sum_ = std::log(sum);
-  }
-
-  double operator[](Index index) const { return below_best(index) - log_sum_; }
-  int best() const { return static_cast<int>(best_); }
-
-  /// How many classes come before this one, with ties going to the first.
-  Index rank(Index index) const {
-    const auto ahead = [&](const float& score) {
-      return score > scores_[index] || (score == scores_[index] && &score < &scores_[index]);
-    };
-    return std::ranges::count_if(scores_, ahead);
-  }
-
- private:
-  double below_best(Index index) const { return double{scores_[index]} - scores_[best_]; }
-
-  std::span<const float> scores_;
-  Index best_;
-  double log_sum_;
-};
-
-double sample_loss(std::span<const float> scores, int label, const Recipe& recipe) {
-  const Index classes = std::ssize(scores);
-  double sum = 0;
-  if (recipe.loss == Loss::mse) {
-    for (Index i = 0; i < classes; ++i) {
-      const double target =
-          std::lerp(i == label ? 1.0 : 0.0, 1.0 / classes, recipe.label_smoothing);
-      sum += std::pow(scores[i] - target, 2);
-    }
-    return sum / static_cast<double>(classes);
-  }
-  const LogSoftmax logs(scores);
-  for (Index i = 0; i < classes; ++i) sum += logs[i];
-  return -std::lerp(logs[label], sum / static_cast<double>(classes), recipe.label_smoothing);
 }
 
 double calibration_error(std::span<const LogSoftmax> samples,
@@ -192,44 +150,19 @@ LossAndAccuracy measure(std::span<const float> scores, std::span<const std::int3
                         const Recipe& recipe) {
   const std::size_t classes = scores.size() / labels.size();
   double loss = 0;
+  std::vector<float> gradient;
   Index known = 0;
   Index correct = 0;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] >= static_cast<Index>(classes)) continue;
     const std::span<const float> sample = scores.subspan(i * classes, classes);
-    loss += sample_loss(sample, labels[i], recipe);
-    correct += std::ranges::max_element(sample) - sample.begin() == labels[i] ? 1 : 0;
+    gradient.assign(sample.begin(), sample.end());
+    loss += differentiate_loss(recipe, gradient, labels[i], 1);
+    correct += best_class(sample) == labels[i] ? 1 : 0;
     ++known;
   }
   return {loss / static_cast<double>(std::max<Index>(known, 1)),
           ratio(correct, std::ssize(labels))};
-}
-
-std::vector<double> softmax(std::span<const float> scores) {
-  const LogSoftmax logs(scores);
-  std::vector<double> probabilities(scores.size());
-  for (Index i = 0; i < std::ssize(scores); ++i) probabilities[i] = std::exp(logs[i]);
-  return probabilities;
-}
-
-std::vector<float> ensemble_scores(std::span<const std::vector<float>> members, int classes) {
-  if (members.size() == 1) return members.front();
-  std::vector<float> scores(members.front().size());
-  std::vector<LogSoftmax> votes;
-  for (std::size_t start = 0; start < scores.size(); start += classes) {
-    votes.clear();
-    for (const auto& member : members)
-      votes.emplace_back(std::span(member).subspan(start, classes));
-    for (int i = 0; i < classes; ++i) {
-      double highest = -HUGE_VAL;
-      for (const LogSoftmax& vote : votes) highest = std::max(highest, vote[i]);
-      double sum = 0;
-      for (const LogSoftmax& vote : votes) sum += std::exp(vote[i] - highest);
-      scores[start + i] =
-          static_cast<float>(highest + std::log(sum / static_cast<double>(votes.size())));
-    }
-  }
-  return scores;
 }
 
 }  // namespace convnet

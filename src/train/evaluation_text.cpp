@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "convnet/core/text.h"
 #include "convnet/io/csv_writer.h"
-#include "convnet/model/table.h"
 #include "convnet/train/evaluation.h"
 
 namespace convnet {
@@ -13,24 +13,16 @@ namespace {
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-std::string percent_or_none(std::optional<double> share) {
-  return share ? fmt::format("{:.2f}%", 100 * *share) : "n/a";
-}
-
-std::string figure_or_none(std::optional<double> value) {
-  return value ? fmt::format("{:.4f}", *value) : "n/a";
-}
-
 std::string class_table(const Evaluation& evaluation) {
   TextRows rows{{"class", "samples", "precision", "recall", "F1", "AUC"}};
   for (const ClassMetrics& metrics : evaluation.per_class) {
-    rows.push_back({metrics.name, with_commas(metrics.support), percent_or_none(metrics.precision),
-                    percent_or_none(metrics.recall), percent_or_none(metrics.f1),
-                    figure_or_none(metrics.auc)});
+    rows.push_back({metrics.name, with_commas(metrics.support), percentage(metrics.precision),
+                    percentage(metrics.recall), percentage(metrics.f1),
+                    with_decimals(metrics.auc, 4)});
   }
-  rows.push_back({"macro", "", percent_or_none(evaluation.macro_precision),
-                  percent_or_none(evaluation.macro_recall), percent_or_none(evaluation.macro_f1),
-                  figure_or_none(evaluation.macro_auc)});
+  rows.push_back({"macro", "", percentage(evaluation.macro_precision),
+                  percentage(evaluation.macro_recall), percentage(evaluation.macro_f1),
+                  with_decimals(evaluation.macro_auc, 4)});
   return format_table(rows, "<>");
 }
 
@@ -68,9 +60,9 @@ std::string commonest_confusions(const Evaluation& evaluation) {
 std::string accuracy_text(const Evaluation& evaluation) {
   const Interval interval = evaluation.accuracy_interval();
   return fmt::format("{} ({} of {}; 95% interval {} to {}; majority-class baseline {})",
-                     percent_or_none(evaluation.accuracy()), with_commas(evaluation.correct),
-                     with_commas(evaluation.total), percent_or_none(interval.low),
-                     percent_or_none(interval.high), percent_or_none(evaluation.majority_baseline));
+                     percentage(evaluation.accuracy()), with_commas(evaluation.correct),
+                     with_commas(evaluation.total), percentage(interval.low),
+                     percentage(interval.high), percentage(evaluation.majority_baseline));
 }
 
 std::string to_text(const Evaluation& evaluation) {
@@ -78,10 +70,10 @@ std::string to_text(const Evaluation& evaluation) {
   TextRows rows{{"accuracy", accuracy_text(evaluation)}};
   const std::size_t k = evaluation.top_k.size();
   if (k > 1 && k < evaluation.per_class.size()) {
-    rows.push_back({fmt::format("top-{} accuracy", k), percent_or_none(evaluation.top_k.back())});
+    rows.push_back({fmt::format("top-{} accuracy", k), percentage(evaluation.top_k.back())});
   }
-  rows.push_back({"cross-entropy", figure_or_none(evaluation.loss)});
-  rows.push_back({"calibration error", percent_or_none(evaluation.calibration_error)});
+  rows.push_back({"cross-entropy", with_decimals(evaluation.loss, 4)});
+  rows.push_back({"calibration error", percentage(evaluation.calibration_error)});
   return fmt::format("{}\n{}\n{}", format_table(rows, "<"), class_table(evaluation),
                      evaluation.per_class.size() <= widest_matrix
                          ? confusion_table(evaluation)

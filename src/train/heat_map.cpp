@@ -8,6 +8,7 @@
 #include "convnet/model/build.h"
 #include "convnet/model/limits.h"
 #include "convnet/train/evaluation.h"
+#include "convnet/train/probabilities.h"
 #include "convnet/train/scorer.h"
 
 namespace convnet {

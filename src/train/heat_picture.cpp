@@ -4,6 +4,7 @@
 #include "convnet/data/draw.h"
 #include "convnet/data/fit.h"
 #include "convnet/train/heat_map.h"
+#include "convnet/train/probabilities.h"
 
 namespace convnet {
 
@@ -60,7 +61,7 @@ Image draw_heat_map(const HeatMap& map, const Image& picture, std::span<const st
                    static_cast<int>(map.grid.window.width * zoom / map.scale)};
   const int dot = std::max(1, box.height / 48);
   for (const HeatPeak& peak : map.peaks) {
-    const Index named = std::ranges::max_element(peak.scores) - peak.scores.begin();
+    const Index named = best_class(peak.scores);
     if (label >= 0 && named != label) continue;
     const int top = std::lround(peak.y * zoom) - box.height / 2;
     const int left = std::lround(peak.x * zoom) - box.width / 2;

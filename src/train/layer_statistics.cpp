@@ -112,11 +112,11 @@ LayerStatistics activation_statistics(Scorer& scorer, const Architecture& archit
   LayerStatistics statistics;
   for (Index i = 0; i < std::ssize(layers); ++i) {
     add_moments(statistics, i, maps[i], layers[i].output.size());
-    const Activation activation = layers[i].activation;
-    if (activation == Activation::tanh || activation == Activation::sigmoid) {
-      const float low = activation == Activation::tanh ? -1 : 0;
-      add_column(statistics, i, Statistic::saturated, saturated_share(maps[i], low, 1));
-    } else if (activation != Activation::linear) {
+    const ActivationTraits traits = traits_of(layers[i].activation);
+    if (traits.low < traits.high) {
+      add_column(statistics, i, Statistic::saturated,
+                 saturated_share(maps[i], traits.low, traits.high));
+    } else if (traits.rectifies) {
       add_column(statistics, i, Statistic::dead, dead_share(maps[i], layers[i].output.channels));
     }
   }

@@ -7,6 +7,7 @@
 #include "convnet/engine/network.h"
 #include "convnet/engine/pixels.h"
 #include "convnet/engine/updates.h"
+#include "convnet/train/probabilities.h"
 #include "train/loss.h"
 #include "train/optimizer.h"
 #include "train/schedule.h"
@@ -77,7 +78,7 @@ BatchResult Learner::step(Index step, std::span<const SampleId> batch) {
   };
   const auto criterion = [&, weight = 1.0 / batch.size()](Index image, std::span<float> scores) {
     const int label = state.data.labels[batch[image]];
-    const bool correct = std::ranges::max_element(scores) - scores.begin() == label;
+    const bool correct = best_class(scores) == label;
     state.samples[image] = {differentiate_loss(state.recipe, scores, label, weight), correct};
   };
   Random dropout(state.recipe.augment_seed, Purpose::dropout, step >> 32, step);

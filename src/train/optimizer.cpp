@@ -10,35 +10,44 @@ namespace convnet {
 
 Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe,
                      Team& team)
-    : parameters_(parameters), recipe_(recipe), team_(team), workspaces_(team.workers()) {
-  const Rule usual = recipe.optimizer == OptimizerKind::sgd ? Rule::momentum : Rule::adam;
+    : parameters_(parameters), recipe_(recipe), workspaces_(team.workers()) {
+  const bool hidden_kernels = traits_of(recipe.optimizer).hidden_kernels;
+  const OptimizerKind usual = hidden_kernels ? OptimizerKind::adam : recipe.optimizer;
+  const double usual_rate = hidden_kernels ? recipe.adam_learning_rate : recipe.learning_rate;
   const std::span layers = architecture.layers();
   for (Index index = 0; index < std::ssize(layers); ++index) {
     const LayerSlices& slices = parameters.layer(index);
-    const bool by_muon = recipe.optimizer == OptimizerKind::muon && index + 1 < std::ssize(layers);
-    add_chunks(slices.weight, by_muon ? Rule::muon : usual, layers[index].output.channels);
+    if (hidden_kernels && index + 1 < std::ssize(layers)) {
+      chunks_.push_back(
+          {slices.weight, recipe.optimizer, recipe.learning_rate, layers[index].output.channels});
+    } else {
+      add_chunks({slices.weight, usual, usual_rate});
+    }
     for (const Slice tensor : {slices.bias, slices.scale, slices.shift})
-      add_chunks(tensor, usual, 0);
+      add_chunks({tensor, usual, usual_rate});
   }
   squares_.resize(chunks_.size());
-  if (usual == Rule::adam || recipe.momentum > 0) first_.emplace(architecture);
-  if (usual == Rule::adam) second_.emplace(architecture);
-}
 
-void Optimizer::add_chunks(Slice tensor, Rule rule, Index filters) {
-  const Index longest = rule == Rule::muon ? tensor.size : 4096;
-  for (Index at = 0; at < tensor.size; at += longest) {
-    chunks_.push_back({{tensor.offset + at, std::min(longest, tensor.size - at)}, rule, filters});
+  int moments = 0;
+  for (const OptimizerTraits traits : {traits_of(recipe.optimizer), traits_of(usual)}) {
+    if (recipe.momentum > 0 || !traits.only_with_momentum)
+      moments = std::max(moments, traits.moments);
   }
+  if (moments > 0) first_.emplace(architecture);
+  if (moments > 1) second_.emplace(architecture);
 }
 
-void Optimizer::for_chunks(const Network& network, FunctionRef<void(Index, int)> body) {
-  if (!network.used_one_worker()) return team_.for_each(std::ssize(chunks_), body);
-  for (Index index = 0; index < std::ssize(chunks_); ++index) body(index, 0);
+void Optimizer::add_chunks(Chunk tensor) {
+  constexpr Index longest = 4096;
+  const auto [offset, size] = tensor.slice;
+  for (Index at = 0; at < size; at += longest) {
+    tensor.slice = {offset + at, std::min(longest, size - at)};
+    chunks_.push_back(tensor);
+  }
 }
 
 float Optimizer::clip_factor(Network& network) {
-  for_chunks(network, [&](Index index, int /*worker*/) {
+  network.for_each(std::ssize(chunks_), [&](Index index, int /*worker*/) {
     squares_[index] = engine::sum_of_squares(network.sum_gradient(chunks_[index].slice));
   });
   const double norm = std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
@@ -48,38 +57,23 @@ float Optimizer::clip_factor(Network& network) {
 void Optimizer::update(Network& network, Index step, double rate_factor) {
   const bool clips = recipe_.clip > 0;
   const float gradient_scale = clips ? clip_factor(network) : 1;
-  for_chunks(network, [&](Index index, int worker) {
-    const auto [slice, rule, filters] = chunks_[index];
-    const bool beside_muon = recipe_.optimizer == OptimizerKind::muon && rule == Rule::adam;
-    const double rate =
-        rate_factor * (beside_muon ? recipe_.adam_learning_rate : recipe_.learning_rate);
-    const engine::Descent descent{parameters_[slice],
-                                  clips ? network.gradient()[slice] : network.sum_gradient(slice),
-                                  static_cast<float>(rate),
-                                  gradient_scale,
-                                  static_cast<float>(recipe_.l2),
-                                  static_cast<float>(1 - rate * recipe_.weight_decay)};
-    const auto part_of = [&, slice = slice](std::optional<Parameters>& all) {
-      return all ? (*all)[slice].data() : nullptr;
+  network.for_each(std::ssize(chunks_), [&](Index index, int worker) {
+    const Chunk& chunk = chunks_[index];
+    const auto part_of = [&](std::optional<Parameters>& all) {
+      return all ? (*all)[chunk.slice].data() : nullptr;
     };
-    const engine::Momentum momentum{part_of(first_), static_cast<float>(recipe_.momentum),
-                                    recipe_.nesterov};
-    switch (rule) {
-      case Rule::momentum:
-        return engine::descend(descent, momentum);
-      case Rule::adam:
-        return engine::descend(descent, {part_of(first_), part_of(second_), recipe_.beta1,
-                                         recipe_.beta2, recipe_.epsilon, step + 1});
-      case Rule::muon: {
-        auto& [direction, products] = workspaces_[worker];
-        direction.resize(std::max(std::ssize(direction), slice.size));
-        const Index fan_in = slice.size / filters;
-        engine::descend(descent, momentum, direction.data());
-        engine::orthogonalize(direction.data(), fan_in, filters, products);
-        const double gain = std::sqrt(std::max(1.0, static_cast<double>(filters) / fan_in));
-        return engine::blend(descent.weights, 1, direction.data(), -rate * gain);
-      }
-    }
+    engine::apply_update(
+        chunk.optimizer,
+        {.weights = parameters_[chunk.slice],
+         .gradient = clips ? network.gradient()[chunk.slice] : network.sum_gradient(chunk.slice),
+         .step = step + 1,
+         .rate = rate_factor * chunk.peak_rate,
+         .gradient_scale = gradient_scale,
+         .first = part_of(first_),
+         .second = part_of(second_),
+         .filters = chunk.filters,
+         .workspace = &workspaces_[worker]},
+        recipe_);
   });
 }
 

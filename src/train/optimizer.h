@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "convnet/engine/network.h"
+#include "convnet/engine/updates.h"
 #include "convnet/model/recipe.h"
 #include "convnet/train/learner.h"
 
@@ -21,31 +22,26 @@ class Optimizer {
   std::vector<StateTensor> state();
 
  private:
-  enum class Rule { momentum, adam, muon };
   struct Chunk {
     Slice slice;
-    Rule rule;
-    /// For Muon, whose chunks are whole kernels.
-    Index filters;
-  };
-  struct Workspace {
-    Buffer<float> direction;
-    Buffer<float> products;
+    OptimizerKind optimizer;
+    double peak_rate;
+    /// Of a kernel that is taken whole; else 0.
+    Index filters = 0;
   };
 
-  void add_chunks(Slice tensor, Rule rule, Index filters);
-  void for_chunks(const Network& network, FunctionRef<void(Index chunk, int worker)> body);
+  void add_chunks(Chunk tensor);
   /// Completes the gradient, and returns what it must be multiplied by to have a norm within
   /// `clip`.
   float clip_factor(Network& network);
 
   Parameters& parameters_;
   Recipe recipe_;
-  Team& team_;
+
   std::vector<Chunk> chunks_;
   std::vector<double> squares_;
-  std::vector<Workspace> workspaces_;
-  /// The velocity or Adam's first moment, and Adam's second.
+  std::vector<engine::UpdateWorkspace> workspaces_;
+  /// The moments.
   std::optional<Parameters> first_;
   std::optional<Parameters> second_;
 };

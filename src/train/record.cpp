@@ -6,13 +6,23 @@
 #include <fmt/format.h>
 
 #include "convnet/io/csv_writer.h"
+#include "convnet/io/file.h"
+#include "train/record_text.h"
 
 namespace convnet {
+namespace {
 
-std::string_view to_string(RunStatus status) {
-  constexpr std::array names{"running", "stopped", "done", "collapsed", "diverged"};
-  return names.at(static_cast<std::size_t>(status));
+template <typename Record>
+std::optional<Record> read_if_present(const std::filesystem::path& file,
+                                      Record (*parse)(std::string_view text,
+                                                      std::string_view name)) {
+  std::error_code ignored;
+  // These files are not flushed to the disk, so a power cut can leave them empty.
+  if (!exists(file, ignored) || file_size(file, ignored) == 0) return std::nullopt;
+  return parse(read_file(file, Index{1} << 30), file.native());
 }
+
+}  // namespace
 
 std::string metrics_csv(const RunRecord& record) {
   std::set<std::string> extras;
@@ -37,6 +47,14 @@ std::string metrics_csv(const RunRecord& record) {
 bool holds_run(const std::filesystem::path& folder) {
   std::error_code ignored;
   return exists(folder / config_file_name, ignored);
+}
+
+std::optional<RunRecord> read_record(const std::filesystem::path& folder) {
+  return read_if_present(folder / record_file_name, parse_record);
+}
+
+std::optional<Evaluation> read_evaluation(const std::filesystem::path& folder) {
+  return read_if_present(folder / evaluation_file_name, parse_evaluation);
 }
 
 }  // namespace convnet

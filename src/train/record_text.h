@@ -11,5 +11,6 @@ namespace convnet {
 std::string record_text(const RunRecord& record);
 std::string evaluation_text(const Evaluation& evaluation);
 RunRecord parse_record(std::string_view text, std::string_view name);
+Evaluation parse_evaluation(std::string_view text, std::string_view name);
 
 }  // namespace convnet

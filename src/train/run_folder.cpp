@@ -17,13 +17,14 @@ constexpr double relaxed_checkpoint_gap = 10;
 
 /// The config with paths that mean the same from any folder, and with the data that was found.
 Config with_pinned_paths(Config config, const RunData& data) {
-  if (!data.source->path.empty()) config.data.path = data.source->path;
   if (!data.source->subset.empty()) config.data.subset = data.source->subset;
-  for (std::string* path : {&config.data.validation_path, &config.data.test_path,
-                            &config.data.labels_path, &config.init_from}) {
+  const auto pin = [](std::string& path) {
     std::error_code ignored;
-    if (std::filesystem::exists(*path, ignored)) *path = std::filesystem::canonical(*path);
-  }
+    if (std::filesystem::exists(path, ignored)) path = std::filesystem::canonical(path);
+  };
+  for (std::string* path : config.data.paths()) pin(*path);
+  pin(config.init_from);
+  if (!data.source->path.empty()) config.data.path = data.source->path;
   return config;
 }
 
@@ -72,13 +73,12 @@ void RunFolder::inspect() {
   remove_drafts(path_);
 }
 
-void RunFolder::check_unchanged(const Config& before, const RunRecord* record) const {
+void RunFolder::check_unchanged(Config before, const RunRecord* record) const {
   // Data may move; its checksum says whether it is the same.
   Config now = config_;
-  now.data.path = before.data.path;
-  now.data.validation_path = before.data.validation_path;
-  now.data.labels_path = before.data.labels_path;
-  now.data.test_path = before.data.test_path;
+  for (Config* config : {&before, &now}) {
+    for (std::string* path : config->data.paths()) path->clear();
+  }
   if (const auto changes = differences(before, now); !changes.empty()) {
     throw InputError(
         "cannot resume {}, because its config has changed: {}. To go on from its weights with "

@@ -39,7 +39,7 @@ class RunFolder {
  private:
   void lock();
   void inspect();
-  void check_unchanged(const Config& before, const RunRecord* record) const;
+  void check_unchanged(Config before, const RunRecord* record) const;
   void write_checkpoint(Checkpoint& checkpoint) const;
   void write_record(const RunRecord& record) const;
   void wait_for_writer();

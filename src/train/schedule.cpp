@@ -13,18 +13,12 @@ double rate_factor(const Recipe& recipe, Index step, Index steps_per_epoch) {
   const double rise = now < warmup ? (now + 1) / warmup : 1;
   const double progress = std::clamp((now - warmup) / std::max(steps - warmup, 1.0), 0.0, 1.0);
   const Index epoch = step / steps_per_epoch;
-  const Index drops = epoch / recipe.step_epochs;
   switch (recipe.schedule) {
-    case Schedule::constant:
-      break;
-    case Schedule::linear:
-      return rise * (1 - progress);
-    case Schedule::cosine:
-      return rise * (1 + std::cos(std::numbers::pi * progress)) / 2;
-    case Schedule::step:
-      return rise * std::pow(recipe.gamma, drops);
-    case Schedule::exponential:
-      return rise * std::pow(recipe.gamma, epoch);
+#define CONVNET_SCHEDULE(name, factor) \
+  case Schedule::name:                 \
+    return rise * (factor);
+#include "convnet/model/schedules.def"
+#undef CONVNET_SCHEDULE
   }
   return rise;
 }

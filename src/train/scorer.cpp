@@ -11,8 +11,7 @@ namespace convnet {
 
 struct Scorer::State {
   State(const Model& model, Team& team, Index batch_size)
-      : original(model),
-        folded(fold_batch_norm(model)),
+      : folded(fold_batch_norm(model)),
         reader(model.architecture.input(), model.normalization),
         network(folded.architecture, folded.parameters, Network::Mode::inference, batch_size,
                 team) {}
@@ -47,7 +46,6 @@ struct Scorer::State {
         every_layer);
   }
 
-  Model original;
   Model folded;
   engine::PixelReader reader;
   Network network;
@@ -59,10 +57,7 @@ Scorer::Scorer(const Model& model, Team& team, Index batch_size)
 Scorer::~Scorer() = default;
 
 void Scorer::load(const Parameters& parameters) {
-  state_->original.parameters = parameters;
-  // The network refers to the folded buffer, which must stay where it is.
-  std::ranges::copy(fold_batch_norm(state_->original).parameters.all(),
-                    state_->folded.parameters.all().begin());
+  fold_batch_norm(parameters, state_->folded.parameters);
   state_->network.parameters_changed();
 }
 

@@ -105,16 +105,17 @@ TEST(Network, BatchNormAndDropoutAreTheSameAtAnyThreadCount) {
 }
 
 TEST(Network, EveryActivationMatchesTheReferenceWithAndWithoutBatchNorm) {
-  for (int kind = 0; kind <= static_cast<int>(Activation::linear); ++kind) {
+  for (const Activation kind : every<Activation>()) {
     for (const int filters : {5, 19, 32}) {
       for (const bool batch_norm : {false, true}) {
         Layer layer = layer_on({4, 9, 8}, filters, {3, 2}, {1, 1}, {1, 0});
-        layer.activation = static_cast<Activation>(kind);
+        layer.activation = kind;
         layer.batch_norm = batch_norm;
         layer.algorithm = Algorithm::direct;
         Problem problem(behind_a_layer(layer), 21);
         for (double& pixel : problem.images) pixel = 4 * static_cast<float>(pixel);
-        EXPECT_LT(problem.error_of(problem.train(1, 24)), 3e-6) << kind << problem.description();
+        EXPECT_LT(problem.error_of(problem.train(1, 24)), 3e-6)
+            << to_string(kind) << problem.description();
         Reference reference(problem.model.architecture, problem.model.parameters);
         EXPECT_LT(relative_error(problem.infer(), reference.forward(problem.images, false)), 1e-6);
       }
@@ -123,9 +124,9 @@ TEST(Network, EveryActivationMatchesTheReferenceWithAndWithoutBatchNorm) {
 }
 
 TEST(Network, ActivationsHoldAtExtremesAndPassNaNOn) {
-  for (int kind = 0; kind <= static_cast<int>(Activation::linear); ++kind) {
+  for (const Activation kind : every<Activation>()) {
     Layer layer = layer_on({1, 1, 12}, 1, {1, 1});
-    layer.activation = static_cast<Activation>(kind);
+    layer.activation = kind;
     layer.bias = false;
     Problem problem({layer}, 1);
     problem.model.parameters.all()[0] = 1;
@@ -135,8 +136,8 @@ TEST(Network, ActivationsHoldAtExtremesAndPassNaNOn) {
                                  .forward(problem.images, false);
     for (int i = 0; i < 11; ++i)
       EXPECT_NEAR(found[i], expected[i], 5e-7 * std::max(std::abs(expected[i]), 1.0))
-          << kind << " at " << problem.images[i];
-    EXPECT_TRUE(std::isnan(found[11])) << kind;
+          << to_string(kind) << " at " << problem.images[i];
+    EXPECT_TRUE(std::isnan(found[11])) << to_string(kind);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "convnet/io/checksum.h"
 #include "convnet/io/csv_reader.h"
 #include "convnet/io/csv_writer.h"
 #include "convnet/io/gzip.h"

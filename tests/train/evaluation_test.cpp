@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "convnet/train/probabilities.h"
 #include "support/paths.h"
 #include "support/refusal.h"
 #include "train/fixtures.h"

@@ -7,6 +7,7 @@
 #include "support/refusal.h"
 #include "train/fixtures.h"
 #include "train/outcome.h"
+#include "train/schedule.h"
 
 namespace convnet {
 namespace {
@@ -33,6 +34,29 @@ TEST(Training, LearnsAndRecordsEachEpoch) {
   EXPECT_FALSE(run_on_bands({}, {.score_test = false}).record.test_accuracy);
 }
 
+TEST(Training, EveryOptimizerLearnsAtItsOwnDefaults) {
+  for (const std::string_view optimizer : names_of<OptimizerKind>) {
+    ConfigText text =
+        ConfigText::parse("[conv]\nfilters = 8\nsize = 3\n[conv]\nfilters = classes\nsize = full");
+    const Config config =
+        text.set("train.batch_size=8").set(fmt::format("train.optimizer={}", optimizer)).resolve();
+    Team team(1);
+    const auto run = train(config, testing::prepared(testing::odd_bands(120, 40), config), team);
+    EXPECT_GT(run.record.test_accuracy, 0.95) << optimizer;
+  }
+}
+
+TEST(Training, EveryScheduleWarmsUpAndStaysWithinThePeak) {
+  for (const Schedule schedule : every<Schedule>()) {
+    const Recipe recipe{.schedule = schedule, .warmup = 0.1, .step_epochs = 2, .epochs = 4};
+    EXPECT_DOUBLE_EQ(rate_factor(recipe, 0, 10), 0.25) << to_string(schedule);
+    for (Index step = 0; step < 40; ++step) {
+      EXPECT_GT(rate_factor(recipe, step, 10), 0) << to_string(schedule);
+      EXPECT_LE(rate_factor(recipe, step, 10), 1) << to_string(schedule);
+    }
+  }
+}
+
 TEST(Training, EverySampleCountsOnceWhateverTheBatch) {
   // At rate 0, an epoch's mean loss is that of the initial model, which epoch 0 has too.
   for (const std::string batch : {"1", "17", "119", "5000"}) {
@@ -45,7 +69,8 @@ TEST(Training, EverySampleCountsOnceWhateverTheBatch) {
 }
 
 TEST(Training, EveryRecipeGivesTheSameBitsOnAnyTeam) {
-  for (const std::string optimizer : {"sgd", "adamw", "muon"}) {
+  for (const std::string_view name : names_of<OptimizerKind>) {
+    const std::string optimizer(name);
     const std::vector<std::string> keys{"train.optimizer=" + optimizer,
                                         "train.batch_size=50",
                                         "train.shuffle=true",

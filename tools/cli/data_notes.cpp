@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "convnet/model/table.h"
+#include "convnet/core/text.h"
 
 namespace convnet::cli {
 

@@ -20,7 +20,7 @@ void reading_options(Command& command, DataRequest& request) {
 
 Data load_with_notes(DataRequest request, Team& team) {
   Progress progress("reading", "pictures");
-  request.progress = [&](Index done, Index total) { progress.update(done, total); };
+  request.progress = progress.callback();
   Data data = load_data(request, team);
   progress.clear();
   print_notes(data);

@@ -10,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include "convnet/core/text.h"
+
 namespace convnet::cli {
 namespace {
 
@@ -19,13 +21,6 @@ std::size_t terminal_columns() {
 }
 
 }  // namespace
-
-std::string format_duration(double seconds) {
-  const auto whole = std::llround(seconds);
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
 
 Progress::Progress(std::string label, std::string unit)
     : label_(std::move(label)), unit_(std::move(unit)), on_terminal_(isatty(STDERR_FILENO) != 0) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -17,6 +18,10 @@ class Progress {
   ~Progress() { clear(); }
 
   void update(Index done, Index total);
+  /// `update`, as the library takes it.
+  std::function<void(Index done, Index total)> callback() {
+    return [this](Index done, Index total) { update(done, total); };
+  }
   void relabel(std::string label);
   /// Takes the bar off the screen so that a line can be printed; the next update brings it back.
   void clear();
@@ -33,8 +38,5 @@ class Progress {
   Index first_done_ = -1;
   double first_at_ = 0;
 };
-
-/// "42 s", "3 min 05 s" or "2 h 10 min".
-std::string format_duration(double seconds);
 
 }  // namespace convnet::cli

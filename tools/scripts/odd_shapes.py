@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,11 @@ from numpy.typing import NDArray
 CHECKOUT = Path(__file__).resolve().parents[2]
 CONFIG = CHECKOUT / "tests/train/odd_shapes.cfg"
 SAMPLES, HEIGHT, WIDTH, CHANNELS, CLASSES = 37, 13, 11, 3, 4
-ACTIVATIONS = ["relu", "tanh", "leaky_relu", "sigmoid", "elu", "gelu", "silu", "linear"]
+ACTIVATIONS = re.findall(
+    r"^CONVNET_ACTIVATION\((\w+)",
+    (CHECKOUT / "include/convnet/model/activations.def").read_text(),
+    re.MULTILINE,
+)
 
 
 def scrambled(count: int) -> NDArray[np.int64]:

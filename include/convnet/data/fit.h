@@ -33,4 +33,9 @@ struct Scene {
 /// each figure has about their size. For a model of photographs it only gets the model's channels.
 Scene fit_scene(const Image& picture, Shape shape, const Framing& framing);
 
+/// Whether pictures of a model's shape are, but for a few, in its form already. Such a set should
+/// be left alone as a whole, or its oddest pictures would be scored differently here and in
+/// training.
+bool is_framed(const Dataset& data, const Framing& framing);
+
 }  // namespace convnet

@@ -7,14 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/core/team.h"
 #include "convnet/data/dataset.h"
 
 namespace convnet {
 
 enum class Part { train, validation, test };
-
-std::string_view to_string(Part part);
+template <>
+inline constexpr auto names_of<Part> = name_list("train", "validation", "test");
 
 /// Which data to load, and how.
 struct DataRequest {
@@ -70,6 +71,9 @@ struct Data {
   std::string checksum;
   /// If the data's only part stood in for the first one requested, the name it has by itself.
   std::optional<Part> stand_in;
+
+  /// `classes`, then `unknown_classes`: a name for every label.
+  std::vector<std::string> all_classes() const;
 
   Dataset& operator[](Part part);
   const Dataset& operator[](Part part) const;

@@ -58,9 +58,9 @@ class Network {
   /// Such as "direct" or "winograd 5x5".
   std::string algorithm(Index layer) const;
   Index shards() const;
-  /// Whether the last batch was too small to share. Then the parameters should stay in one core's
-  /// cache.
-  bool used_one_worker() const;
+  /// Like Team::for_each, but on one worker if the last batch was too small to share, so that the
+  /// parameters stay in that core's cache.
+  void for_each(Index count, FunctionRef<void(Index index, int worker)> task) const;
   void start_timing();
   /// Every stage, with its time since start_timing.
   std::vector<StageTime> stages() const;

@@ -1,46 +1,39 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "convnet/core/buffer.h"
 #include "convnet/core/shape.h"
+#include "convnet/model/recipe.h"
 
 // The optimizers' arithmetic on arrays of equal length, each in one pass. Call these on a Team.
 
 namespace convnet::engine {
 
-/// What every optimizer does first: it takes `gradient * gradient_scale + l2 * weight` as the
-/// gradient, and multiplies the weight by `retention`.
-struct Descent {
+/// Room that an optimizer may use. Each worker needs its own.
+using UpdateWorkspace = std::array<Buffer<float>, 2>;
+
+/// One step for some weights.
+struct Update {
   std::span<float> weights;
   std::span<const float> gradient;
-  float rate = 0;
-  float gradient_scale = 1;
-  float l2 = 0;
-  float retention = 1;
-};
-
-struct Momentum {
-  /// Null for none.
-  float* velocity = nullptr;
-  float decay = 0;
-  bool nesterov = false;
-};
-
-struct AdamMoments {
-  float* first = nullptr;
-  float* second = nullptr;
-  double beta1 = 0;
-  double beta2 = 0;
-  double epsilon = 0;
   /// From 1.
   Index step = 1;
+  double rate = 0;
+  /// Clipping's factor.
+  float gradient_scale = 1;
+  /// The moments of these weights; null where none is kept.
+  float* first = nullptr;
+  float* second = nullptr;
+  /// The columns of the weights, if they are a whole kernel.
+  Index filters = 0;
+  UpdateWorkspace* workspace = nullptr;
+  /// If set, the step's direction is written here instead of being taken.
+  float* direction = nullptr;
 };
 
-/// A step of SGD. Given a `direction`, it is written there instead of being taken.
-void descend(const Descent& descent, Momentum momentum, float* direction = nullptr);
-
-void descend(const Descent& descent, const AdamMoments& moments);
+void apply_update(OptimizerKind optimizer, const Update& update, const Recipe& recipe);
 
 /// target = target * keep + source * gain.
 void blend(std::span<float> target, float keep, const float* source, float gain);

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "convnet/core/shape.h"
 
@@ -39,17 +37,5 @@ void write_file(const std::filesystem::path& file, std::string_view content,
 
 /// Makes a folder and those above it; an InputError says why it cannot.
 void make_folder(const std::filesystem::path& folder);
-
-/// XXH3, 64 bits. It guards against accidents, not forgery.
-std::uint64_t hash_bytes(std::string_view bytes);
-/// The same as 16 hexadecimal digits.
-std::string checksum(std::string_view bytes);
-
-/// "512 bytes", "1.5 MiB".
-std::string format_bytes(double bytes);
-
-/// The folders that may hold the project's `experiments/` and `data/`, in the order to try them:
-/// `share/convnet` beside the running command's `bin`, the checkout, the configured installation.
-std::vector<std::filesystem::path> resource_folders();
 
 }  // namespace convnet

@@ -21,7 +21,4 @@ struct Identity {
 /// What a file is, by its content alone.
 Identity identify(std::string_view first_bytes);
 
-/// In lower case, ASCII letters only.
-std::string lower_case(std::string_view text);
-
 }  // namespace convnet

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/core/shape.h"
 #include "convnet/model/activation.h"
 
@@ -11,8 +12,12 @@ namespace convnet {
 /// How a convolution is computed. `automatic` lets a cost rule choose from the shapes; `winograd`
 /// takes the minimal-multiplication algorithm wherever it applies.
 enum class Algorithm { automatic, direct, winograd };
+template <>
+inline constexpr auto names_of<Algorithm> = name_list("auto", "direct", "winograd");
 
 enum class Precision { f32, bf16 };
+template <>
+inline constexpr auto names_of<Precision> = name_list("f32", "bf16");
 
 /// Convolution, then batch norm, activation and dropout, with every size resolved.
 struct Layer {

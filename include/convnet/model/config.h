@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/model/architecture.h"
 #include "convnet/model/recipe.h"
 #include "convnet/model/sections.h"
@@ -14,8 +15,17 @@
 namespace convnet {
 
 enum class Normalize { unit, standard, symmetric };
+template <>
+inline constexpr auto names_of<Normalize> = name_list("unit", "standard", "symmetric");
+
 enum class Init { automatic, he, xavier, lecun, orthogonal, uniform, normal };
+template <>
+inline constexpr auto names_of<Init> = name_list("auto", "he", "xavier", "lecun", "orthogonal",
+                                                 "uniform", "normal");
+
 enum class Monitor { accuracy, loss };
+template <>
+inline constexpr auto names_of<Monitor> = name_list("accuracy", "loss");
 
 /// The [data] section.
 struct DataConfig {
@@ -37,6 +47,11 @@ struct DataConfig {
   /// Nothing leaves the data's own.
   std::optional<Extent> size;
   std::optional<int> channels;
+
+  /// Every key that names a file or folder.
+  std::array<std::string*, 4> paths() {
+    return {&path, &validation_path, &test_path, &labels_path};
+  }
 
   bool operator==(const DataConfig&) const = default;
 };
@@ -127,15 +142,6 @@ std::vector<Setting> settings(const Config& config);
 
 /// A line for each setting that differs, such as "train.epochs was 5 and is now 6".
 std::vector<std::string> differences(const Config& before, const Config& now);
-
-/// Names as configs spell them.
-std::string_view to_string(Activation activation);
-std::string_view to_string(Algorithm algorithm);
-std::string_view to_string(Init init);
-std::string_view to_string(Loss loss);
-std::string_view to_string(OptimizerKind optimizer);
-std::string_view to_string(Precision precision);
-std::string_view to_string(Schedule schedule);
 
 /// The tables of keys in docs/config.md.
 std::string key_reference();

@@ -8,4 +8,7 @@ namespace convnet {
 /// dropout.
 Model fold_batch_norm(const Model& model);
 
+/// Puts other weights for that model into the parameters of the folded one.
+void fold_batch_norm(const Parameters& source, Parameters& folded);
+
 }  // namespace convnet

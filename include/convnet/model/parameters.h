@@ -36,6 +36,7 @@ class Parameters {
   /// All zeros.
   explicit Parameters(const Architecture& architecture);
 
+  Index layer_count() const { return std::ssize(layers_); }
   const LayerSlices& layer(Index index) const { return layers_[index]; }
   std::span<float> operator[](Slice slice) { return all().subspan(slice.offset, slice.size); }
   std::span<const float> operator[](Slice slice) const {

@@ -2,13 +2,16 @@
 
 #include <cstdint>
 
+#include "convnet/core/names.h"
 #include "convnet/model/architecture.h"
+#include "convnet/model/optimizer.h"
+#include "convnet/model/schedule.h"
 
 namespace convnet {
 
 enum class Loss { cross_entropy, mse };
-enum class OptimizerKind { sgd, adam, adamw, muon };
-enum class Schedule { constant, linear, cosine, step, exponential };
+template <>
+inline constexpr auto names_of<Loss> = name_list("cross_entropy", "mse");
 
 /// The [augment] section. Each amount is the largest one; a sample draws uniformly up to it, in
 /// either direction.

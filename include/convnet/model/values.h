@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "convnet/core/names.h"
 #include "convnet/core/shape.h"
 #include "convnet/model/sections.h"
 
@@ -22,5 +23,10 @@ bool parse_flag(const Entry& entry);
 Extent parse_extent(const Entry& entry, int low, int high);
 /// The value's index in `names`, whatever its case.
 std::size_t parse_choice(const Entry& entry, std::span<const std::string_view> names);
+
+template <Named Enumeration>
+Enumeration parse_choice(const Entry& entry) {
+  return static_cast<Enumeration>(parse_choice(entry, names_of<Enumeration>));
+}
 
 }  // namespace convnet

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/data/load.h"
 #include "convnet/model/config.h"
 #include "convnet/study/summary.h"
@@ -23,6 +24,8 @@ constexpr std::uint64_t tuning_seed_offset = 1'000'000;
 
 /// Which arms are compared: every pair, the first with each other one, or none.
 enum class Compare { pairs, first, none };
+template <>
+inline constexpr auto names_of<Compare> = name_list("pairs", "first", "none");
 
 /// One combination of the varied values.
 struct Arm {

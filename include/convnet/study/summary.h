@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/model/config.h"
 #include "convnet/train/evaluation.h"
 #include "convnet/train/record.h"
@@ -108,10 +109,13 @@ struct ArmSummary : Spread {
 
 /// `better` is said of `a`.
 enum class Verdict { better, worse, equivalent, inconclusive };
-enum class PairedTest { t, sign };
+template <>
+inline constexpr auto names_of<Verdict> = name_list("better", "worse", "equivalent",
+                                                    "inconclusive");
 
-std::string_view to_string(Verdict verdict);
-std::string_view to_string(PairedTest test);
+enum class PairedTest { t, sign };
+template <>
+inline constexpr auto names_of<PairedTest> = name_list("t", "sign");
 
 /// Two arms, paired by seed.
 struct Comparison {
@@ -186,5 +190,8 @@ std::string to_text(const Summary& summary);
 std::string to_markdown(const Summary& summary);
 /// A fragment that needs the booktabs package.
 std::string to_latex(const Summary& summary);
+
+/// "0.54 to 0.77", or "n/a".
+std::string range_in_points(std::optional<Interval> range, bool with_sign = false);
 
 }  // namespace convnet

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "convnet/core/names.h"
 #include "convnet/core/team.h"
 #include "convnet/study/plan.h"
 #include "convnet/study/summary.h"
@@ -16,8 +17,8 @@
 namespace convnet {
 
 enum class Stage { tune, confirm };
-
-std::string_view to_string(Stage stage);
+template <>
+inline constexpr auto names_of<Stage> = name_list("tune", "confirm");
 
 /// One of `count` even shares of the runs. `index` counts from 0.
 struct Shard {

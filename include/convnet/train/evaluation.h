@@ -98,12 +98,6 @@ LossAndAccuracy measure(std::span<const float> scores, std::span<const std::int3
 
 bool all_finite(std::span<const float> values);
 
-/// One sample's probabilities.
-std::vector<double> softmax(std::span<const float> scores);
-
-/// Scores whose softmax is the mean of the members' probabilities.
-std::vector<float> ensemble_scores(std::span<const std::vector<float>> members, int classes);
-
 /// The accuracy with its count, its interval and the baseline, on one line.
 std::string accuracy_text(const Evaluation& evaluation);
 /// What convnet-eval prints for people.
@@ -113,6 +107,5 @@ std::string mistakes_csv(const Evaluation& evaluation);
 
 /// What `convnet-eval --json` prints and evaluation.json holds.
 void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation);
-void from_json(const nlohmann::ordered_json& json, Evaluation& evaluation);
 
 }  // namespace convnet

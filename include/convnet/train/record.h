@@ -10,6 +10,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "convnet/core/names.h"
 #include "convnet/model/config.h"
 #include "convnet/train/evaluation.h"
 
@@ -19,8 +20,9 @@ namespace convnet {
 /// `collapsed` is a finished run that had learned, or blown up, and ended at chance. `diverged` is
 /// a loss or weight that is not finite. `running` on disk may also be a run that was killed.
 enum class RunStatus { running, stopped, done, collapsed, diverged };
-
-std::string_view to_string(RunStatus status);
+template <>
+inline constexpr auto names_of<RunStatus> = name_list("running", "stopped", "done", "collapsed",
+                                                      "diverged");
 
 /// A row of metrics.csv. Both losses are the one that the run trains on.
 struct EpochRecord {
@@ -96,7 +98,6 @@ struct RunRecord {
 
 void to_json(nlohmann::ordered_json& json, const DataRecord& data);
 void to_json(nlohmann::ordered_json& json, const RunRecord& record);
-void from_json(const nlohmann::ordered_json& json, RunRecord& record);
 std::string metrics_csv(const RunRecord& record);
 
 constexpr std::string_view checkpoint_file_name = "checkpoint.safetensors";

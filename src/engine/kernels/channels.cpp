@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "engine/kernels/channels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/kernels/activations-inl.h"
+#include "engine/kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace convnet::engine::HWY_NAMESPACE {
@@ -104,10 +104,29 @@ HWY_INLINE void for_strips(Matrix matrix, const Body& body) {
   }
 }
 
-bool slope_needs_input(Activation activation) {
-  bool needed = false;
-  with_formulas(activation, [&](auto formulas) HWY_ATTR { needed = formulas.slope_needs_x; });
-  return needed;
+template <Activation>
+struct Formulas;
+
+#define CONVNET_ACTIVATION(name, traits, value_at_x, slope_at_x)                           \
+  template <>                                                                              \
+  struct Formulas<Activation::name> {                                                      \
+    static HWY_INLINE Vector value(Vector x) { return value_at_x; }                        \
+    static HWY_INLINE Vector slope([[maybe_unused]] Vector x, [[maybe_unused]] Vector y) { \
+      return slope_at_x;                                                                   \
+    }                                                                                      \
+  };
+#include "convnet/model/activations.def"
+#undef CONVNET_ACTIVATION
+
+template <typename Body>
+HWY_INLINE void with_formulas(Activation activation, const Body& body) {
+  switch (activation) {
+#define CONVNET_ACTIVATION(name, ...) \
+  case Activation::name:              \
+    return body(Formulas<Activation::name>());
+#include "convnet/model/activations.def"
+#undef CONVNET_ACTIVATION
+  }
 }
 
 void activate(Activation activation, Affine affine, Matrix z, float* y) {
@@ -208,16 +227,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace convnet::engine {
 
-HWY_EXPORT(slope_needs_input);
 HWY_EXPORT(activate);
 HWY_EXPORT(apply_slope);
 HWY_EXPORT(centred_sums);
 HWY_EXPORT(mix_gradient);
 HWY_EXPORT(drop_out);
-
-bool slope_needs_input(Activation activation) {
-  return HWY_DYNAMIC_DISPATCH(slope_needs_input)(activation);
-}
 
 void activate(Activation activation, Affine affine, Matrix z, float* y) {
   HWY_DYNAMIC_DISPATCH(activate)(activation, affine, z, y);

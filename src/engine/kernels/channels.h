@@ -16,9 +16,6 @@ struct Affine {
   const float* shift = nullptr;
 };
 
-/// Whether the backward pass needs an activation's input as well as its output.
-bool slope_needs_input(Activation activation);
-
 /// y = activation(affine(z)). They may be the same matrix.
 void activate(Activation activation, Affine affine, Matrix z, float* y);
 

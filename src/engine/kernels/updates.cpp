@@ -1,6 +1,8 @@
 #include "convnet/engine/updates.h"
 
+#include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "engine/kernels/targets.h"
 
@@ -14,57 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace convnet::engine::HWY_NAMESPACE {
 namespace {
 
-/// Moves the weights against `direction(offset, access, gradient)` at `rate`.
-template <typename Direction>
-HWY_INLINE void step_along(const Descent& descent, float rate, const Direction& direction) {
-  float* weights = descent.weights.data();
-  const float* gradient = descent.gradient.data();
-  const Vector scale = splat(descent.gradient_scale);
-  const Vector l2 = splat(descent.l2);
-  const Vector retention = splat(descent.retention);
-  for_vectors(std::ssize(descent.weights), [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-    const Vector weight = access.load(weights + at);
-    const Vector slope = hn::MulAdd(weight, l2, access.load(gradient + at) * scale);
-    access.store(hn::NegMulAdd(splat(rate), direction(at, access, slope), weight * retention),
-                 weights + at);
-  });
-}
-
-void descend_with_momentum(const Descent& descent, Momentum momentum, float* direction) {
-  step_along(descent, direction != nullptr ? 0 : descent.rate,
-             [=](Index at, auto access, Vector slope) CONVNET_INLINE_LAMBDA {
-               if (momentum.velocity != nullptr) {
-                 const Vector velocity =
-                     hn::MulAdd(access.load(momentum.velocity + at), splat(momentum.decay), slope);
-                 access.store(velocity, momentum.velocity + at);
-                 slope = momentum.nesterov ? hn::MulAdd(velocity, splat(momentum.decay), slope)
-                                           : velocity;
-               }
-               if (direction != nullptr) access.store(slope, direction + at);
-               return slope;
-             });
-}
-
-void descend_with_adam(const Descent& descent, const AdamMoments& moments) {
-  // Both bias corrections move into the rate and epsilon, out of the loop.
-  const double deviation_bias = std::sqrt(1 - std::pow(moments.beta2, moments.step));
-  const double rate = descent.rate * deviation_bias / (1 - std::pow(moments.beta1, moments.step));
-  const Vector epsilon = splat(moments.epsilon * deviation_bias);
-  const Vector first_gain = splat(1 - moments.beta1);
-  const Vector second_gain = splat(1 - moments.beta2);
-  const Vector beta2 = splat(moments.beta2);
-  float* firsts = moments.first;
-  float* seconds = moments.second;
-  step_along(descent, rate, [&](Index at, auto access, Vector slope) CONVNET_INLINE_LAMBDA {
-    const Vector before = access.load(firsts + at);
-    const Vector first = hn::MulAdd(slope - before, first_gain, before);
-    const Vector second = hn::MulAdd(slope * second_gain, slope, access.load(seconds + at) * beta2);
-    access.store(first, firsts + at);
-    access.store(second, seconds + at);
-    return first / (hn::Sqrt(second) + epsilon);
-  });
-}
-
 void blend(std::span<float> target, float keep, const float* source, float gain) {
   float* to = target.data();
   for_vectors(std::ssize(target), [=](Index at, auto access) HWY_ATTR {
@@ -72,6 +23,52 @@ void blend(std::span<float> target, float keep, const float* source, float gain)
         hn::MulAdd(access.load(source + at), splat(gain), access.load(to + at) * splat(keep)),
         to + at);
   });
+}
+
+/// `formula` takes `gradient * gradient_scale + l2 * weight`, and as many moments as it likes.
+template <typename Formula>
+HWY_INLINE void descend(const Update& update, const Recipe& recipe, float rate,
+                        const Formula formula) {
+  constexpr int moments = std::is_invocable_v<Formula, Vector>            ? 0
+                          : std::is_invocable_v<Formula, Vector, Vector&> ? 1
+                                                                          : 2;
+  float* weights = update.weights.data();
+  const float* gradient = update.gradient.data();
+  const std::array kept{update.first, update.second};
+  float* held_back = update.direction;
+  const Vector length = splat(held_back != nullptr ? 0 : rate);
+  const Vector scale = splat(update.gradient_scale);
+  const Vector l2 = splat(recipe.l2);
+  const Vector retention = splat(1 - update.rate * recipe.weight_decay);
+  for_vectors(std::ssize(update.weights), [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+    const Vector weight = access.load(weights + at);
+    Vector direction = hn::MulAdd(weight, l2, access.load(gradient + at) * scale);
+    Vector state[2];
+    for (int i = 0; i < moments; ++i) state[i] = access.load(kept[i] + at);
+    if constexpr (moments == 0) direction = formula(direction);
+    if constexpr (moments == 1) direction = formula(direction, state[0]);
+    if constexpr (moments == 2) direction = formula(direction, state[0], state[1]);
+    for (int i = 0; i < moments; ++i) access.store(state[i], kept[i] + at);
+    if (held_back != nullptr) access.store(direction, held_back + at);
+    access.store(hn::NegMulAdd(length, direction, weight * retention), weights + at);
+  });
+}
+
+#define FORMULA(...) [=](__VA_ARGS__) CONVNET_INLINE_LAMBDA
+#define CONVNET_OPTIMIZER(name, traits, ...) \
+  void name(const Update& update, const Recipe& recipe) __VA_ARGS__
+#include "convnet/model/optimizers.def"
+#undef CONVNET_OPTIMIZER
+#undef FORMULA
+
+void apply_update(OptimizerKind optimizer, const Update& update, const Recipe& recipe) {
+  switch (optimizer) {
+#define CONVNET_OPTIMIZER(name, ...) \
+  case OptimizerKind::name:          \
+    return name(update, recipe);
+#include "convnet/model/optimizers.def"
+#undef CONVNET_OPTIMIZER
+  }
 }
 
 double sum_of_squares(std::span<const float> values) {
@@ -96,17 +93,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace convnet::engine {
 
-HWY_EXPORT(descend_with_momentum);
-HWY_EXPORT(descend_with_adam);
+HWY_EXPORT(apply_update);
 HWY_EXPORT(blend);
 HWY_EXPORT(sum_of_squares);
 
-void descend(const Descent& descent, Momentum momentum, float* direction) {
-  HWY_DYNAMIC_DISPATCH(descend_with_momentum)(descent, momentum, direction);
-}
-
-void descend(const Descent& descent, const AdamMoments& moments) {
-  HWY_DYNAMIC_DISPATCH(descend_with_adam)(descent, moments);
+void apply_update(OptimizerKind optimizer, const Update& update, const Recipe& recipe) {
+  HWY_DYNAMIC_DISPATCH(apply_update)(optimizer, update, recipe);
 }
 
 void blend(std::span<float> target, float keep, const float* source, float gain) {

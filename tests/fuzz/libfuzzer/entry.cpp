@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "convnet/core/error.h"
+#include "convnet/io/checksum.h"
 #include "convnet/io/file.h"
 #include "fuzz/targets.h"
 

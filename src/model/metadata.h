@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "convnet/core/framing.h"
+#include "convnet/model/architecture.h"
+
+namespace convnet {
+
+// The JSON in a model file's metadata. `name` starts messages.
+
+nlohmann::json architecture_json(const Architecture& architecture);
+Architecture architecture_from(const nlohmann::json& json, std::string_view name);
+
+nlohmann::json framing_json(const Framing& framing);
+Framing framing_from(const nlohmann::json& json, std::string_view name);
+
+}  // namespace convnet
