@@ -63,10 +63,11 @@ std::vector<std::vector<float>> score_members(const std::vector<Model>& models,
   return members;
 }
 
-int run_command(const Arguments& arguments) {
+int run_command(Arguments& arguments) {
   if (arguments.top_k < 1) throw po::error("--top-k must be 1 or more");
   const std::vector<Model> models = load_members(arguments.models);
   const std::vector<std::string>& classes = models.front().classes;
+  if (arguments.split.empty()) arguments.split = usual_split(arguments);
   Team team(arguments.threads);
   const RunData data = load_samples(arguments, models.front(), team);
   const Data& source = *data.source;
@@ -122,9 +123,9 @@ int main(int argc, char** argv) {
   command.options()("data", po::value(&arguments.data)->value_name("D"),
                     "a folder, a file, or a name such as mnist (default: the run's own data)")(
       "split", po::value(&arguments.split)->value_name("PART"),
-      "test (default), train, or validation: what the run held out")(
-      "set", po::value(&arguments.assignments)->value_name("data.KEY=VALUE"),
-      "a [data] setting, such as data.subset=letters; may be repeated")(
+      "test, train, or validation: what the run held out (default: test, if the run had that "
+      "part)")("set", po::value(&arguments.assignments)->value_name("data.KEY=VALUE"),
+               "a [data] setting, such as data.subset=letters; may be repeated")(
       "top-k", po::value(&arguments.top_k)->value_name("K"),
       "give top-k accuracy up to K (default: 5)")(
       "mistakes", po::value(&arguments.mistakes)->value_name("FILE"), "list the mistakes as CSV");

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
       .usage = {"DIR"},
       .summary =
           "Writes report.html for a run or a sweep, from its folder alone, and prints its path.",
-      .examples = {"convnet-report runs/first", "xdg-open \"$(convnet-report runs/tanh_vs_relu)\""},
+      .examples = {"convnet-report runs/first", "xdg-open \"$(convnet-report runs/fcn-001)\""},
   });
   std::vector<std::string> operands;
   int threads = 0;

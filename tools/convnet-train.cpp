@@ -122,6 +122,7 @@ void print_plan(const Config& config, const RunData& data, const Team& team,
   fmt::print(stderr, "\n{}\n{}",
              layer_table(build_architecture(config, data.shape(), data.classes())),
              recipe_line(config, team));
+  fmt::print(stderr, "{}", rate_note(config.recipe));
   if (arguments.resume.empty()) {
     if (!config.init_from.empty() && load_model(config.init_from).classes != data.source->classes) {
       fmt::print(stderr, "Note: {} has other classes, so the last layer starts afresh\n",
@@ -204,7 +205,7 @@ int main(int argc, char** argv) {
        .examples = {
            "convnet-train --arch fcn",
            "convnet-train --arch fcn --data fashion-mnist --set net.activation=relu --seed 2",
-           "convnet-train --arch my.cfg --data photos/ --dry-run",
+           "convnet-train --arch starter --data photos/", "convnet-train --arch my.cfg --dry-run",
            "convnet-train --resume runs/fcn-001"}});
   Arguments arguments;
   declare_options(command, arguments);

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
       .usage = {"FOLDER --out DIR"},
       .summary = "Packs folders of pictures by class into gzipped IDX files named like MNIST's.\n"
                  "It reads all else that --data takes, too.",
-      .examples = {"png2idx pictures --out packed",
+      .examples = {"png2idx photos --out packed",
                    "png2idx scans --size 28x28 --channels 1 --out packed"},
   });
   std::vector<std::string> inputs;

@@ -43,7 +43,7 @@ void check_last_layer(const Layer& last, Shape picture, int classes, const std::
   if (last.output.area() != 1) {
     Layer unpadded = last;
     unpadded.padding = unpadded.extra_padding = {};
-    throw InputError(
+    throw ShapeMisfit(
         "{}: on pictures of {} the last layer gives {}, but must come to 1x1; size = {} (or size = "
         "full){} would do that",
         name, to_string(picture), to_string(last.output), to_string(largest_kernel(unpadded)),
@@ -57,9 +57,25 @@ void check_last_layer(const Layer& last, Shape picture, int classes, const std::
   }
 }
 
-}  // namespace
+/// The smallest picture that the layers bring to 1x1, unless one of them adapts to any size.
+std::optional<Extent> picture_wanted(const Config& config) {
+  Extent size{1, 1};
+  for (auto layer = config.layers.rbegin(); layer != config.layers.rend(); ++layer) {
+    const std::optional<Extent> kernel = layer->size;
+    const std::optional<Extent> padding = layer->padding;
+    if (!kernel) return std::nullopt;
+    for (const auto axis : {&Extent::height, &Extent::width}) {
+      const Index reach = Index{(*kernel).*axis - 1} * layer->dilation.*axis;
+      const Index zeros = padding ? 2 * (*padding).*axis : reach;
+      const Index side = Index{size.*axis - 1} * layer->stride.*axis + 1 + reach - zeros;
+      if (side < 1 || side > max_side) return std::nullopt;
+      size.*axis = static_cast<int>(side);
+    }
+  }
+  return size;
+}
 
-Architecture build_architecture(const Config& config, Shape input, int classes) {
+Architecture build_layers(const Config& config, Shape input, int classes) {
   std::vector<Layer> layers;
   std::string name;
   for (const LayerConfig& layer : config.layers) {
@@ -71,6 +87,19 @@ Architecture build_architecture(const Config& config, Shape input, int classes) 
   check_last_layer(architecture.layers().back(), input, classes, name);
   check_parameter_limit(architecture, name);
   return architecture;
+}
+
+}  // namespace
+
+Architecture build_architecture(const Config& config, Shape input, int classes) {
+  try {
+    return build_layers(config, input, classes);
+  } catch (const ShapeMisfit& error) {
+    const std::optional<Extent> wanted = picture_wanted(config);
+    if (!wanted) throw;
+    throw InputError("{}. Or keep the layers, and resize the pictures with --set data.size={}",
+                     error.what(), to_string(*wanted));
+  }
 }
 
 Architecture with_input(const Architecture& architecture, Extent picture) {

@@ -134,6 +134,10 @@ ConfigText& ConfigText::set(Entry entry) {
       addressed_section(sections_, canonical_name(entry.key.substr(0, dot)), entry.place);
   entry.key = canonical_name(entry.key.substr(dot + 1));
   check_key_name(section.name, entry);
+  // A layer's faults are reported at its section, where the file does not show this change.
+  if (section.name == "conv") {
+    section.place += fmt::format(" with {} = {:.60} from {}", entry.key, entry.value, entry.place);
+  }
   std::erase_if(section.entries, [&](const Entry& old) { return old.key == entry.key; });
   section.entries.push_back(std::move(entry));
   return *this;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "convnet/core/error.h"
+#include "convnet/core/spelling.h"
 #include "convnet/io/file.h"
 #include "convnet/io/resources.h"
 #include "convnet/model/sections.h"
@@ -29,10 +30,18 @@ std::filesystem::path find_experiment(const std::filesystem::path& path_or_name,
                          : "no such file");
   }
 
+  const bool wants_plan = extension == ".sweep";
   std::set<std::string> shipped;
   for (const fs::path& resources : resource_folders()) {
     const fs::path folder = resources / "experiments";
     if (is_file(folder / file)) return folder / file;
+    if (is_file(folder /
+                fs::path(path_or_name).replace_extension(wants_plan ? ".cfg" : ".sweep"))) {
+      throw InputError("'{}' is {}", path_or_name.string(),
+                       wants_plan ? "a config, not a plan; give it to convnet-train --arch, or "
+                                    "name it as a plan's `arch`"
+                                  : "a plan, not a config; give it to convnet-sweep");
+    }
     for (const auto& found : fs::directory_iterator(folder, ignored)) {
       if (found.path().extension() == extension) shipped.insert(found.path().stem());
     }

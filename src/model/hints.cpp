@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "convnet/core/error.h"
+#include "convnet/core/spelling.h"
 #include "model/keys.h"
 
 namespace convnet {
@@ -87,14 +88,17 @@ void check_key_name(std::string_view section, const Entry& entry) {
       home.empty() ? suggest(meant, known) : fmt::format("'{}' belongs in [{}]", meant, home));
 }
 
-void refuse_key_without_section(const Entry& entry) {
-  const std::string_view meant = our_name(entry.key);
+std::optional<std::string> setting_named(std::string_view name) {
+  const std::string key = canonical_name(name);
+  const std::string_view meant = our_name(key);
   const std::string_view home = home_of(meant);
-  throw InputError("{}: '{:.60}' needs its section, as in {}.{}", entry.place, entry.key,
-                   home.empty()     ? "train"
-                   : home == "conv" ? "conv1"
-                                    : home,
-                   home.empty() ? "epochs" : meant);
+  if (home.empty()) return std::nullopt;
+  return fmt::format("{}.{}", home == "conv" ? "conv1" : home, meant);
+}
+
+void refuse_key_without_section(const Entry& entry) {
+  throw InputError("{}: '{:.60}' needs its section, as in {}", entry.place, entry.key,
+                   setting_named(entry.key).value_or("train.epochs"));
 }
 
 }  // namespace convnet

@@ -37,10 +37,10 @@ void size_layer(Layer& layer, std::string_view name) {
   check_map(layer.input, name);
   const Extent largest = largest_kernel(layer);
   if (layer.kernel.height > largest.height || layer.kernel.width > largest.width) {
-    throw InputError("{}: a {} kernel{} does not fit its input of {}; the largest that does is {}",
-                     name, to_string(layer.kernel),
-                     layer.dilation == Extent{1, 1} ? "" : ", dilated,", to_string(layer.input),
-                     to_string(largest));
+    throw ShapeMisfit("{}: a {} kernel{} does not fit its input of {}; the largest that does is {}",
+                      name, to_string(layer.kernel),
+                      layer.dilation == Extent{1, 1} ? "" : ", dilated,", to_string(layer.input),
+                      to_string(largest));
   }
   layer.output.height = output_side(layer, &Extent::height);
   layer.output.width = output_side(layer, &Extent::width);

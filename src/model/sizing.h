@@ -2,9 +2,16 @@
 
 #include <string_view>
 
+#include "convnet/core/error.h"
 #include "convnet/model/architecture.h"
 
 namespace convnet {
+
+/// The layers do not suit the size of the pictures.
+class ShapeMisfit : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// The largest kernel that fits the layer's padded input.
 Extent largest_kernel(const Layer& layer);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "convnet/core/error.h"
+#include "convnet/core/spelling.h"
 #include "convnet/core/text.h"
 
 namespace convnet {

@@ -49,7 +49,10 @@ Trials::Trials(ConfigText text, const RunData& data, Team& team,
       trial_work / multiply_adds(build_architecture(config, data.shape(), data.classes()));
   judged_ = judged_.spread(std::clamp(affordable, enough_validation, most_judged));
   batch_ = std::min<Index>(config.recipe.batch_size, pool_.size());
-  steps_ = std::max(std::min(affordable, most_trial_samples) / batch_, fewest_trial_steps);
+  longest_steps_ = std::max(std::min(affordable, most_trial_samples) / batch_, fewest_trial_steps);
+  // A trial that outlasts the real run would pass a config that has no time to learn.
+  const Index real_steps = config.recipe.epochs * ceil_div(data.train.size(), batch_);
+  steps_ = std::clamp(real_steps, fewest_trial_steps, longest_steps_);
 }
 
 Attempt Trials::attempt(const Flags& flags, const Samples& pool, const Samples& judged, Index batch,
@@ -95,7 +98,7 @@ Attempt Trials::memorise(const Samples& few) const {
   const Flags plain{"augment.translate=0", "augment.rotate=0",   "augment.scale=0",
                     "augment.shear=0",     "augment.flip=false", "augment.cutout=0"};
   const Index batch = std::min(batch_, few.size());
-  const Index samples = std::min(most_memorising_steps * few.size(), steps_ * batch_);
+  const Index samples = std::min(most_memorising_steps * few.size(), longest_steps_ * batch_);
   return attempt(plain, few, few, batch, samples / batch, team_);
 }
 

@@ -40,6 +40,7 @@ class Trials {
   Samples pool_;
   Samples judged_;
   Index batch_ = 0;
+  Index longest_steps_ = 0;
   Index steps_ = 0;
   Index runs_ = 0;
 };

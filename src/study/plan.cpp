@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "convnet/core/error.h"
+#include "convnet/core/spelling.h"
 #include "convnet/core/text.h"
 #include "convnet/model/experiments.h"
 #include "convnet/model/values.h"

@@ -115,6 +115,30 @@ TEST_F(TrainCommand, BadInputIsStatusTwoAndDivergenceThree) {
   EXPECT_THAT(outcome.err, HasSubstr("convnet-doctor --arch runs/mlp32_small-001/config.cfg"));
 }
 
+TEST_F(TrainCommand, SlipsGetTheirLikelyMeaning) {
+  EXPECT_THAT(run(small_run({"--epoch", "2"})).err, HasSubstr("did you mean '--epochs'?"));
+  EXPECT_THAT(run(small_run({"--lr", "0.1"})).err, HasSubstr("--set train.learning_rate=VALUE"));
+  EXPECT_THAT(run(small_run({"--batch-size=8"})).err, HasSubstr("--set train.batch_size=VALUE"));
+  EXPECT_THAT(run({"convnet-train", "fcn"}).err, HasSubstr("after --arch"));
+  EXPECT_THAT(run({"convnet-train", "--arch", "tanh_vs_relu"}).err, HasSubstr("convnet-sweep"));
+  EXPECT_THAT(run({"convnet-sweep", "fcn"}).err, HasSubstr("convnet-train --arch"));
+  EXPECT_THAT(run(small_run({"--epochs", "0", "--set", "train.learning_rate=0.1"})).err,
+              HasSubstr("100 times adam's usual"));
+}
+
+TEST_F(TrainCommand, EvalOfARunWithoutATestPartScoresWhatItHeldOut) {
+  const auto sample = testing::source_folder() / "data/mnist-sample";
+  const auto trained =
+      json_of({"convnet-train", "--arch", "mlp32_small", "--out", "run", "--data",
+               sample / "test-images-idx3-ubyte.gz", "--set",
+               "data.labels_path=" + (sample / "test-labels-idx1-ubyte.gz").string()});
+  const auto scored = json_of({"convnet-eval", "run"});
+  EXPECT_EQ(scored["split"], "validation");
+  EXPECT_EQ(scored["accuracy"], trained["validation_accuracy"]);
+  EXPECT_EQ(run({"convnet-eval", "run", "--split", "test"}).status, 2);
+  EXPECT_EQ(contents_of(folder / "run/report.html").find(sample.string()), std::string::npos);
+}
+
 TEST_F(TrainCommand, ASignalStopsItWithACheckpoint) {
   for (const int number : {SIGINT, SIGTERM}) {
     const std::string out = std::to_string(number);

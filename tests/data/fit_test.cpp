@@ -77,6 +77,18 @@ TEST_F(Fitting, PicturesInTheTrainingFormAreLeftAlone) {
   }
 }
 
+TEST_F(Fitting, ASetIsFramedDespiteAStrayButNotWhenInverted) {
+  Dataset pictures = digits.test;
+  const auto invert = [&](Index count) {
+    for (Index i = 0; i < count * pictures.shape.size(); ++i)
+      pictures.pixels[i] = 255 - digits.test.pixels[i];
+  };
+  invert(1);
+  EXPECT_TRUE(is_framed(pictures, framing));
+  invert(pictures.size());
+  EXPECT_FALSE(is_framed(pictures, framing));
+}
+
 TEST_F(Fitting, PaperLightAndClutterMakeNoDifference) {
   Random random(1, Purpose::synthetic);
   const std::map<std::string, Paper> papers{

@@ -60,6 +60,19 @@ TEST(Build, AStackThatDoesNotFitSaysWhatWould) {
   EXPECT_THAT(fault({1, 28, 28}, "conv5.filters=9"), HasSubstr("filters = classes"));
 }
 
+TEST(Build, AMisfitNamesThePicturesThatWouldFitAndAnyOverride) {
+  const auto refusal_on = [](const ConfigText& text, Shape input) {
+    return refusal([&] { build_architecture(text.resolve(), input, 10); });
+  };
+  ConfigText fcn = ConfigText::load("fcn");
+  EXPECT_THAT(refusal_on(fcn, {3, 240, 320}), HasSubstr("--set data.size=28x28"));
+  EXPECT_THAT(refusal_on(fcn, {1, 8, 8}), HasSubstr("--set data.size=28x28"));
+  fcn.set("conv3.size=30x3");
+  EXPECT_THAT(refusal_on(fcn, {1, 28, 28}), HasSubstr("with size = 30x3 from --set"));
+  EXPECT_THAT(refusal_on(fcn, {1, 28, 28}), HasSubstr("--set data.size=82x28"));
+  EXPECT_EQ(build_architecture(fcn.resolve(), {1, 82, 28}, 10).output().area(), 1);
+}
+
 TEST(Build, SizesPastTheLimitsAreRefused) {
   const auto fault = [](const std::string& keys) {
     return refusal([&] { build_architecture(two_layers(keys), {1, 100, 100}, 10); });

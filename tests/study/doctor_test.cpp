@@ -32,7 +32,7 @@ Diagnosis examine(const std::vector<std::string>& flags, Data data = bright_quar
   ConfigText text = ConfigText::parse(
       "[net]\nactivation = tanh\n[conv]\nfilters = 8\nsize = full\n[conv]\nfilters = 8\nsize = "
       "1\n[conv]\nfilters = 8\nsize = 1\n"
-      "[conv]\nfilters = classes\nsize = 1\n");
+      "[conv]\nfilters = classes\nsize = 1\n[train]\nepochs = 10\n");
   for (const std::string& flag : flags) text.set(flag);
   Team team(threads, threads);
   return diagnose(
@@ -46,6 +46,12 @@ TEST(Doctor, CallsASoundConfigHealthy) {
     EXPECT_THAT(diagnosis.findings, IsEmpty());
     EXPECT_FALSE(diagnosis.after);
   }
+}
+
+TEST(Doctor, TrialsDoNotOutlastTheRealRun) {
+  // 1,800 training pictures make 29 batches.
+  EXPECT_EQ(examine({"train.epochs=2"}).trial_steps, 58);
+  EXPECT_EQ(examine({"train.epochs=0"}).trial_steps, 40);
 }
 
 TEST(Doctor, NamesTheCauseAndAFixThatLeavesAHealthyConfig) {

@@ -8,8 +8,10 @@
 #include <boost/program_options/parsers.hpp>
 
 #include "convnet/core/error.h"
+#include "convnet/core/spelling.h"
 #include "convnet/core/team.h"
 #include "convnet/core/version.h"
+#include "convnet/model/config.h"
 
 namespace convnet::cli {
 
@@ -30,6 +32,21 @@ void Command::json_option(bool& target) {
 
 bool Command::given(const std::string& option) const {
   return values_.count(option) != 0 && !values_[option].defaulted();
+}
+
+bool Command::offers(const std::string& option) const {
+  return options_.find_nothrow(option, false) != nullptr;
+}
+
+std::string Command::option_hint(std::string_view typed) const {
+  typed = typed.substr(0, typed.find('='));
+  typed.remove_prefix(std::min(typed.find_first_not_of('-'), typed.size()));
+  std::vector<std::string_view> known;
+  for (const auto& option : options_.options()) known.emplace_back(option->long_name());
+  if (const auto close = closest(typed, known)) return fmt::format("did you mean '--{}'?", *close);
+  if (const auto key = setting_named(typed); key && offers("set"))
+    return fmt::format("write --set {}=VALUE", *key);
+  return fmt::format("see {} --help", help_.name);
 }
 
 void Command::print_help() const {
@@ -62,7 +79,9 @@ int Command::run(int argc, char** argv, const std::function<int()>& body) {
       if (operands_ != nullptr) {
         *operands_ = std::move(operands);
       } else if (!operands.empty()) {
-        throw po::error(fmt::format("unexpected argument '{}'", operands.front()));
+        const bool lacks_arch = offers("arch") && !given("arch");
+        throw po::error(fmt::format("unexpected argument '{}'{}", operands.front(),
+                                    lacks_arch ? "; a config goes after --arch" : ""));
       }
       po::notify(values_);
       status = body();
@@ -71,6 +90,9 @@ int Command::run(int argc, char** argv, const std::function<int()>& body) {
       return fail("could not write the result to standard output", failed);
     }
     return status;
+  } catch (const po::unknown_option& error) {
+    return fail(fmt::format("{}; {}", error.what(), option_hint(error.get_option_name())),
+                bad_input);
   } catch (const po::error& error) {
     return fail(fmt::format("{}; see {} --help", error.what(), help_.name), bad_input);
   } catch (const InputError& error) {

@@ -46,6 +46,8 @@ class Command {
   int run(int argc, char** argv, const std::function<int()>& body);
 
  private:
+  bool offers(const std::string& option) const;
+  std::string option_hint(std::string_view typed) const;
   void print_help() const;
 
   Help help_;

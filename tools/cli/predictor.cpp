@@ -45,17 +45,20 @@ class Predictor {
       std::vector<std::string> faults(some.size());
       const std::vector<std::uint8_t> pixels = prepare(some, faults);
       const std::vector<float> scores = scorer.scores(pixels);
-      progress.clear();
       const Index classes = std::ssize(model_.classes);
+      std::vector<std::string> stems(some.size());
       for (Index at = 0; at < std::ssize(some); ++at) {
-        if (!faults[at].empty()) {
-          skip(faults[at]);
-          continue;
-        }
-        print(row_for(some[at], std::span(scores).subspan(at * classes, classes), {}));
-        save_input(stem_for(some[at]), shape_,
-                   std::span(pixels).subspan(at * shape_.size(), shape_.size()));
+        if (faults[at].empty()) stems[at] = stem_for(some[at]);
       }
+      std::vector<std::string> rows(some.size());
+      team_.for_each(std::ssize(some), [&](Index at, int /*worker*/) {
+        if (!faults[at].empty()) return;
+        rows[at] = row_for(some[at], std::span(scores).subspan(at * classes, classes), {});
+        save_input(stems[at], shape_, std::span(pixels).subspan(at * shape_.size(), shape_.size()));
+      });
+      progress.clear();
+      for (Index at = 0; at < std::ssize(some); ++at)
+        faults[at].empty() ? print(rows[at]) : skip(faults[at]);
     }
   }
 

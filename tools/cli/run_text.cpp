@@ -18,6 +18,15 @@ std::string recipe_line(const Config& config, const Team& team) {
                      config.seed, counted(team.size(), "thread"), instruction_set());
 }
 
+std::string rate_note(const Recipe& recipe) {
+  const double usual = traits_of(recipe.optimizer).learning_rate;
+  if (recipe.learning_rate < 50 * usual) return "";
+  return fmt::format(
+      "Note: that rate is {:.3g} times {}'s usual one; for that, add --set "
+      "train.learning_rate={}\n",
+      recipe.learning_rate / usual, to_string(recipe.optimizer), usual);
+}
+
 std::string epoch_line(const EpochRecord& row, int epochs) {
   std::string line = fmt::format("epoch {:>{}}/{}  train loss {:.4f} accuracy {:6.2f}%", row.epoch,
                                  fmt::formatted_size("{}", epochs), epochs, row.train_loss,

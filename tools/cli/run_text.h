@@ -9,6 +9,9 @@ namespace convnet::cli {
 
 /// The optimizer, batch, length, seed and machine, on one line.
 std::string recipe_line(const Config& config, const Team& team);
+/// Empty unless the rate is far above the optimizer's own, as when only the optimizer was changed.
+std::string rate_note(const Recipe& recipe);
+
 std::string epoch_line(const EpochRecord& row, int epochs);
 /// The result, for standard output.
 std::string result_text(const Run& run, const std::filesystem::path& folder);

@@ -16,19 +16,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path run_folder_of(const fs::path& model) {
+  const bool inside =
+      model.filename() == model_file_name || model.filename() == checkpoint_file_name;
+  return inside ? absolute(model).parent_path() : model;
+}
+
+/// Data in one piece would stand in for the test part, and it is what the model was trained on.
+bool lacks_test_part(const ScoringRequest& asked) {
+  const auto record = read_record(run_folder_of(asked.models.front()));
+  return record && record->data.test == 0 && asked.data.empty() && asked.assignments.empty();
+}
+
 /// The first model's run says how its data was read and divided; other data keeps only the
 /// dividing.
 DataConfig data_config(const ScoringRequest& asked) {
-  const fs::path model = asked.models.front();
-  const fs::path run =
-      model.filename() == model_file_name || model.filename() == checkpoint_file_name
-          ? absolute(model).parent_path()
-          : model;
+  const fs::path run = run_folder_of(asked.models.front());
   if (!holds_run(run) && asked.data.empty()) throw po::error("--data is required");
-  // Data in one piece would stand in for the test part, and it is what the model was trained on.
-  const auto record = read_record(run);
-  if (record && record->data.test == 0 && asked.split == "test" && asked.data.empty() &&
-      asked.assignments.empty()) {
+  if (asked.split == "test" && lacks_test_part(asked)) {
     throw InputError("the data of {} has no test part; name other --data, or another --split",
                      run.string());
   }
@@ -51,6 +56,10 @@ DataConfig data_config(const ScoringRequest& asked) {
 }
 
 }  // namespace
+
+std::string usual_split(const ScoringRequest& asked) {
+  return lacks_test_part(asked) ? "validation" : "test";
+}
 
 RunData load_samples(const ScoringRequest& asked, const Model& model, Team& team) {
   const auto part = parse_choice<Part>({"split", asked.split, "--split"});

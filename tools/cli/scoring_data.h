@@ -11,9 +11,12 @@ namespace convnet::cli {
 struct ScoringRequest {
   std::vector<std::string> models;
   std::string data;
-  std::string split = "test";
+  std::string split;
   std::vector<std::string> assignments;
 };
+
+/// "test", or "validation" for a run whose data has no test part.
+std::string usual_split(const ScoringRequest& asked);
 
 /// The samples to score, as `test`, with their overlap with the training part.
 RunData load_samples(const ScoringRequest& asked, const Model& model, Team& team);

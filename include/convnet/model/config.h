@@ -140,6 +140,10 @@ struct Setting {
 /// The value in effect for every key, in the order of config.cfg.
 std::vector<Setting> settings(const Config& config);
 
+/// The SECTION.KEY that a bare name stands for, here or in other tools: "train.learning_rate" for
+/// "lr".
+std::optional<std::string> setting_named(std::string_view name);
+
 /// A line for each setting that differs, such as "train.epochs was 5 and is now 6".
 std::vector<std::string> differences(const Config& before, const Config& now);
 

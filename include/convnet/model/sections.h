@@ -51,7 +51,4 @@ std::string quote_value(std::string_view text);
 /// Trimmed and in lower case, with `_` for spaces and hyphens.
 std::string canonical_name(std::string_view name);
 
-/// "did you mean 'x'?" if one of `known` is close to `word`, else "choose from a, b, c".
-std::string suggest(std::string_view word, std::span<const std::string_view> known);
-
 }  // namespace convnet

@@ -1,0 +1,6 @@
+# Under the sanitizers its hundreds of runs would take many minutes, on paths that others cover.
+if(NOT CONVNET_SANITIZE)
+  add_test(NAME Docs.EveryCommandRuns
+           COMMAND ${CMAKE_CURRENT_LIST_DIR}/run-commands.sh ${PROJECT_BINARY_DIR}/bin)
+  set_tests_properties(Docs.EveryCommandRuns PROPERTIES TIMEOUT 300)
+endif()
