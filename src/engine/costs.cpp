@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/convolution/tiling.h"
 #include "engine/convolution/transform.h"
 #include "engine/kernels/targets.h"
 #include "engine/matrix.h"
-#include "engine/plan.h"
 
 namespace convnet::engine {
 namespace {
@@ -18,13 +16,12 @@ double vectors_in(double floats) { return std::ceil(floats / vector_lanes()); }
 /// loads vectors from, unless that one runs along the result's lines.
 double product_cost(double lines, double length, double depth, bool transposes) {
   const double vectors = vectors_in(length);
-  return call_cycles +
-         multiply_add_cycles * std::max(vectors, 1.4) * std::max(lines, 4.0) * (depth + 4) +
+  return multiply_add_cycles * std::max(vectors, 1.4) * std::max(lines, 4.0) * (depth + 4) +
          (transposes ? transpose_cycles * length * depth : 0);
 }
 
 /// The forward and backward products of a rows x depth matrix with the weights.
-double products_cost(const Work& work, double rows, double depth) {
+double products_cost(const Work& work, double rows, double depth, double start = call_cycles) {
   const double filters = work.layer.output.channels;
   double cost = work.planar_output ? product_cost(filters, rows, depth, !work.planar_input)
                                    : product_cost(rows, filters, depth, false);
@@ -33,7 +30,7 @@ double products_cost(const Work& work, double rows, double depth) {
     cost += work.planar_input ? product_cost(depth, rows, filters, !work.planar_output)
                               : product_cost(rows, depth, filters, true);
   }
-  return cost + work.passes() * weight_cycles * depth * filters;
+  return cost + work.passes() * (start + weight_cycles * depth * filters);
 }
 
 /// The vectors that hold one pixel of every image of a shard. One that is not full counts double.
@@ -66,10 +63,12 @@ double winograd_cost(const Work& work, Extent tile) {
   const double kernels = vectors_in(static_cast<double>(tiling.channels) * layer.output.channels);
   const double map_vectors =
       tiles * (1.3 * inputs * (1 + work.input_gradient) + outputs * (1 + work.weight_gradient));
-  return tiling.points.area() *
-         (products_cost(work, tiles * work.images, tiling.channels) +
-          (transform_cycles + 4 * vector_lanes() * work.memory_cycles) * map_vectors +
-          1.5 * transform_cycles * kernels * work.weight_gradient);
+  const double start = has_avx512() ? dense_stack_cycles : call_cycles;
+  return tile_cycles * work.passes() * tiles * (tiling.phases.area() + 1) +
+         tiling.points.area() *
+             (products_cost(work, tiles * work.images, tiling.channels, start) +
+              (transform_cycles + 4 * vector_lanes() * work.memory_cycles) * map_vectors +
+              1.5 * transform_cycles * kernels * work.weight_gradient);
 }
 
 }  // namespace
@@ -96,6 +95,15 @@ Choice cheapest_algorithm(const Work& work) {
     }
   }
   return best;
+}
+
+Index count_bands(const Layer& layer, const Tiling& tiling, Sharding sharding) {
+  constexpr Index band_floats = 150000;
+  const Index fewest_rows = has_avx512() ? 64 : 192;
+  const Index row_floats = tiling.points.area() * (tiling.channels + layer.output.channels);
+  const Index rows = std::max(band_floats / row_floats, fewest_rows);
+  // A lone shard's bands are shared among workers, who wait for one another after each.
+  return tiling.tiles.area() * sharding.images / (sharding.shards == 1 ? 8 * rows : rows);
 }
 
 double memory_cycles_for(const Architecture& architecture, Index images, bool training) {

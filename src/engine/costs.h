@@ -3,11 +3,15 @@
 #include <optional>
 
 #include "convnet/model/architecture.h"
+#include "engine/convolution/tiling.h"
+#include "engine/plan.h"
 
 namespace convnet::engine {
 
 // Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
 constexpr double call_cycles = 1000;
+constexpr double dense_stack_cycles = 200;    // for each product, in place of a call
+constexpr double tile_cycles = 300;           // to start a transform
 constexpr double multiply_add_cycles = 0.55;  // a vector
 constexpr double copy_cycles = 2;             // a vector
 constexpr double transform_cycles = 5;        // a vector, for each point
@@ -34,6 +38,10 @@ struct Choice {
 };
 
 Choice cheapest_algorithm(const Work& work);
+
+/// How many bands to cut a shard's tiles into. Each band goes from transform to product to
+/// transform while it is in cache, but pays for starting its products and for reading the kernels.
+Index count_bands(const Layer& layer, const Tiling& tiling, Sharding sharding);
 
 /// Maps cost more to reach as a shard outgrows one cache after another.
 double memory_cycles_for(const Architecture& architecture, Index images, bool training);

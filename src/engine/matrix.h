@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "convnet/core/shape.h"
+#include "engine/kernels/targets.h"
 
 namespace convnet::engine {
 
@@ -109,9 +110,14 @@ struct Stack {
   Index step = 0;
   Index count = 1;
 
-  /// `count` matrices in the engine's own storage. oneDNN has its fastest kernels for dense stacks,
-  /// so there are gaps only where the matrices would otherwise compete for the same cache sets.
+  /// `count` matrices in the engine's own storage. Gaps keep them from competing for the same cache
+  /// sets, but oneDNN 2 has its fast AVX-512 kernels only for stacks with none.
   static Stack over(float* data, Index count, Index rows, Index columns, bool column_major) {
+    if (has_avx512()) {
+      return {{data, rows, columns, column_major ? rows : columns, column_major},
+              rows * columns,
+              count};
+    }
     const Matrix first = Matrix::over(data, rows, columns, column_major);
     const Index size = first.lines() * first.stride;
     return {first, size % 128 == 0 ? size + 16 : size, count};
@@ -120,6 +126,8 @@ struct Stack {
     return count * (Matrix::capacity(rows, columns, column_major) + 16);
   }
 
+  /// A stack of one serves for every index.
+  Matrix operator[](Index index) const { return count > 1 ? first.shifted(index * step) : first; }
   Stack take(Range some) const { return {first.shifted(some.begin * step), step, some.size()}; }
   Stack take_rows(Range range) const { return {first.take_rows(range), step, count}; }
   Stack take_columns(Range range) const { return {first.take_columns(range), step, count}; }

@@ -15,7 +15,8 @@ namespace {
 bool is_planar(Shape shape, Index images) {
   const int lanes = vector_lanes();
   if (images == 1 || shape.channels % lanes == 0) return false;
-  return shape.channels < lanes || (images % 16 == 0 && shape.area() * images <= 8192);
+  if (shape.channels < lanes) return shape.area() > 1 || images >= lanes;
+  return images % 16 == 0 && shape.area() * images <= 32768;
 }
 
 struct Candidate {

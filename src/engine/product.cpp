@@ -8,6 +8,7 @@
 
 #include "convnet/core/buffer.h"
 #include "engine/kernels/copy.h"
+#include "engine/kernels/targets.h"
 
 namespace convnet::engine {
 namespace {
@@ -121,6 +122,39 @@ class Matmuls {
   std::array<Buffer<std::uint16_t>, 2> rounded_;
 };
 
+void gemm(Matrix c, Matrix a, Matrix b, Write write) {
+  const auto form = [](Matrix operand) { return operand.column_major ? 'T' : 'N'; };
+  dnnl::error::wrap_c_api(
+      dnnl_sgemm(form(a), form(b), c.rows, c.columns, a.columns, 1, a.data, a.stride, b.data,
+                 b.stride, write == Write::add ? 1 : 0, c.data, c.stride),
+      "oneDNN could not run a matrix product");
+}
+
+/// GEMM takes dot products, and transposes nothing, for a result of at most 15 rows.
+void multiply_by_dots(Matrix c, Matrix a, Matrix b, Write write) {
+  constexpr Index most_rows = 15;
+  if (c.rows > most_rows && c.columns < c.rows) {
+    thread_local Buffer<float> buffer;
+    buffer.resize(std::max(std::ssize(buffer), c.rows * c.columns));
+    const Matrix turned = Matrix::dense(buffer.data(), c.columns, c.rows);
+    if (write == Write::add) copy(turned.transposed(), c);
+    multiply_by_dots(turned, b.transposed(), a.transposed(), write);
+    return copy(c, turned.transposed());
+  }
+  const Split rows(c.rows, ceil_div(c.rows, most_rows));
+  for (Index part = 0; part < rows.parts(); ++part) {
+    gemm(c.take_rows(rows[part]), a.take_rows(rows[part]), b, write);
+  }
+}
+
+/// With AVX-512 that beats transposing, if both operands run along a long sum and the result is
+/// narrow.
+bool suits_dots(Matrix a, Matrix b) {
+  const Index narrow = std::min(a.rows, b.columns);
+  return has_avx512() && !a.column_major && b.column_major && a.columns >= 128 && narrow > 1 &&
+         narrow <= 30;
+}
+
 }  // namespace
 
 void multiply(Matrix c, Matrix a, Matrix b, Write write, Precision precision) {
@@ -130,6 +164,10 @@ void multiply(Matrix c, Matrix a, Matrix b, Write write, Precision precision) {
 void multiply(Stack c, Stack a, Stack b, Write write, Precision precision) {
   if (c.first.column_major) {
     return multiply(c.transposed(), b.transposed(), a.transposed(), write, precision);
+  }
+  if (precision == Precision::f32 && suits_dots(a.first, b.first)) {
+    for (Index i = 0; i < c.count; ++i) multiply_by_dots(c[i], a[i], b[i], write);
+    return;
   }
   if (c.count > 1 || precision != Precision::f32) {
     thread_local Matmuls matmuls;
@@ -141,12 +179,7 @@ void multiply(Stack c, Stack a, Stack b, Write write, Precision precision) {
     return copy_scaled(c.first, a.first, b.first.data);
   }
   // For one small product, oneDNN's GEMM call costs half a microsecond less than its primitive.
-  const auto form = [](const Stack& operand) { return operand.first.column_major ? 'T' : 'N'; };
-  dnnl::error::wrap_c_api(
-      dnnl_sgemm(form(a), form(b), c.first.rows, c.first.columns, a.first.columns, 1, a.first.data,
-                 a.first.stride, b.first.data, b.first.stride, write == Write::add ? 1 : 0,
-                 c.first.data, c.first.stride),
-      "oneDNN could not run a matrix product");
+  gemm(c.first, a.first, b.first, write);
 }
 
 }  // namespace convnet::engine

@@ -64,6 +64,8 @@ TEST(Network, LargeLayersAreRightAndTheSameAtAnyThreadCount) {
       {layer_on({130, 7, 6}, 100, {3, 3}, {1, 1}, {1, 1}), 3},
       {layer_on({132, 6, 6}, 90, {4, 4}, {2, 2}), 16},
       {layer_on({8, 40, 150}, 8, {3, 3}, {1, 1}, {1, 1}), 2},
+      {layer_on({16, 90, 100}, 16, {3, 3}, {1, 1}, {1, 1}), 4},
+      {layer_on({12, 23, 30}, 20, {5, 5}, {2, 2}, {2, 2}), 32},
       {layer_on({400, 1, 1}, 300, {1, 1}), 24},
       {layer_on({160, 7, 7}, 200, {7, 7}), 1}};
   for (auto [layer, count] : cases) {

@@ -47,8 +47,8 @@ std::unique_ptr<Convolution> make_direct(Operands operands);
 /// For a layer whose input is_flat: multiplies the input itself.
 std::unique_ptr<Convolution> make_dense(Operands operands);
 
-/// Winograd's minimal filtering, on output tiles of size `tile`. With `keep_input`, the transformed
-/// input is kept for the backward pass instead of being computed again.
+/// Winograd's minimal filtering, on output tiles of size `tile`. With `keep_input`, a transformed
+/// input that fits in one band is kept for the backward pass instead of being computed again.
 std::unique_ptr<Convolution> make_winograd(Operands operands, Extent tile, bool keep_input);
 
 }  // namespace convnet::engine

@@ -9,16 +9,20 @@ namespace {
 
 /// A planar input has a column for each channel and pixel, in that order, and the weights a row for
 /// each pixel and channel. Reordering the weights moves fewer numbers than reordering the input.
+/// For one image and a few filters, the weights are transposed, so that vectors run along the
+/// input.
 class Dense final : public Convolution, Operands {
  public:
   explicit Dense(Operands operands)
       : Operands(std::move(operands)),
-        reorders_(input.planar && layer.input.channels > 1 && layer.input.area() > 1) {}
+        reorders_(input.planar && layer.input.channels > 1 && layer.input.area() > 1),
+        transposes_(sharding.images == 1 && layer.output.channels < vector_lanes()) {}
 
   void add_forward(Program& program) override {
-    if (reorders_) {
+    if (reorders_ || transposes_) {
       reordered_ = program.reserve(Area::prepared, layer.weight_count());
       program.add_preparation({"kernel transform", 1, [this](const Shard& shard, Range /*pieces*/) {
+                                 if (transposes_) return copy(ordered_weights(shard), weights);
                                  copy_strided(shard[reordered_], weights.data,
                                               reordering({0, layer.input.channels}), Write::assign);
                                }});
@@ -67,6 +71,7 @@ class Dense final : public Convolution, Operands {
   }
 
   Matrix ordered_weights(const Shard& shard) const {
+    if (transposes_) return {shard[reordered_], weights.rows, weights.columns, weights.rows, true};
     return reorders_ ? Matrix::dense(shard[reordered_], weights.rows, weights.columns) : weights;
   }
 
@@ -92,6 +97,7 @@ class Dense final : public Convolution, Operands {
   }
 
   bool reorders_;
+  bool transposes_;
   Region reordered_;
 };
 

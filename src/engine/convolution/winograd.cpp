@@ -9,16 +9,13 @@
 
 #include "engine/convolution/convolution.h"
 #include "engine/convolution/tiling.h"
+#include "engine/costs.h"
 #include "engine/kernels/copy.h"
 #include "engine/kernels/tiles.h"
 #include "engine/product.h"
 
 namespace convnet::engine {
 namespace {
-
-// Tiles are multiplied a band at a time, so that the products are still in cache for their
-// transform. But oneDNN takes about 900 cycles to start each product, so bands cannot be short.
-constexpr Index fewest_band_rows = 192;
 
 /// The cells at origin + (i, j) * step of a grid of `extent` cells, each `cell_rows` rows of
 /// `grid`.
@@ -34,21 +31,20 @@ Tile tile_of(Matrix grid, Extent extent, Index cell_rows, Extent origin, Extent 
           cell * extent.width * step.height, cell * step.width, rows, columns};
 }
 
-/// A matrix for each point, with a row for each of some tiles of each image.
+/// A matrix for each point, with a row for each tile of a band of each image.
 struct Points {
   Region region;
   Index count = 0;
-  Index tiles = 0;
+  Range tiles;
   Index columns = 0;
   bool planar = false;
 
   Stack of(const Shard& shard) const {
-    return Stack::over(shard[region], count, tiles * shard.images, columns, planar);
+    return Stack::over(shard[region], count, tiles.size() * shard.images, columns, planar);
   }
-  Stack of(const Shard& shard, Range some_tiles) const {
-    return of(shard).take_rows(some_tiles.times(shard.images));
+  Stack of(const Shard& shard, Index tile) const {
+    return of(shard).take_rows(Range{tile, tile + 1}.plus(-tiles.begin).times(shard.images));
   }
-  Stack of(const Shard& shard, Index tile) const { return of(shard, {tile, tile + 1}); }
 };
 
 /// result = left x right, at every point.
@@ -56,6 +52,7 @@ struct Product {
   Stack result;
   Stack left;
   Stack right;
+  Write write = Write::assign;
 };
 
 class Winograd final : public Convolution, Operands {
@@ -63,59 +60,44 @@ class Winograd final : public Convolution, Operands {
   Winograd(Operands operands, Extent tile, bool keep_input)
       : Operands(std::move(operands)),
         tiling_(layer, tile),
-        keep_input_(keep_input),
         for_kernel_(transform_of(tiling_.kernel)),
         for_output_(transform_of(tiling_.tile)),
         for_input_(transform_of(tiling_.points)),
-        bands_(tiling_.tiles.height, tiling_.tiles.area() * sharding.images / fewest_band_rows) {}
+        bands_(tiling_.tiles.area(), count_bands(layer, tiling_, sharding)),
+        keep_input_(keep_input && bands_.parts() == 1) {}
 
   void add_forward(Program& program) override {
     add_kernel_transform(program);
-    const Points inputs = add_input_transform(program, keep_input_ ? Area::kept : Area::temporary);
-    kept_inputs_ = inputs;
-    const Points products =
-        reserve(program, Area::temporary, band_tiles(), filters(), output.planar);
     for (Index band = 0; band < bands_.parts(); ++band) {
-      const Range tiles = tiles_of(band);
-      program.add(product_stage("product", tiles, [=, this](const Shard& shard) {
-        return Product{products.of(shard, {0, tiles.size()}), inputs.of(shard, tiles),
-                       kernels(shard[kernels_])};
-      }));
-      program.add(
-          by_channels("output transform", tiles, output, [=, this](const Shard& shard, Range some) {
-            const Matrix map = output.of(shard).take_columns(some);
-            for (Index i = 0; i < tiles.size(); ++i) {
-              from_points(for_output_, products.of(shard, i).take_columns(some),
-                          output_tile(map, shard, tiles.begin + i), Write::assign);
-            }
-            const Range rows =
-                bands_[band].times(tiling_.tile.height).within({0, layer.output.height});
-            finish(shard, rows.times(layer.output.width * shard.images), some);
-          }));
+      program.release_temporaries(0);
+      last_inputs_ =
+          add_input_transform(program, keep_input_ ? Area::kept : Area::temporary, bands_[band]);
+      add_output(program, last_inputs_);
     }
   }
 
   void add_backward(Program& program, const Gradients& gradients) override {
-    const Points errors =
-        reserve(program, Area::temporary, all_tiles().size(), filters(), output.planar);
-    program.add(by_channels("gradient transform", all_tiles(), output,
-                            [=, this](const Shard& shard, Range some) {
-                              const Matrix map = gradients.output.of(shard).take_columns(some);
-                              for (Index tile = 0; tile < errors.tiles; ++tile) {
-                                to_points(for_output_, output_tile(map, shard, tile),
-                                          errors.of(shard, tile).take_columns(some));
-                              }
-                            }));
-    add_weight_gradient(program, errors, gradients);
-    if (gradients.input) add_input_gradient(program, errors, *gradients.input);
+    const Region sums = program.reserve(Area::temporary, kernel_floats());
+    const Index in_use = program.temporaries_in_use();
+    for (Index band = 0; band < bands_.parts(); ++band) {
+      program.release_temporaries(in_use);
+      const Points errors = add_gradient_transform(program, gradients.output, bands_[band]);
+      const Index with_errors = program.temporaries_in_use();
+      const Points inputs =
+          keep_input_ ? last_inputs_ : add_input_transform(program, Area::temporary, errors.tiles);
+      program.add(product_stage("weight gradient", errors.tiles, [=, this](const Shard& shard) {
+        return Product{kernels(shard[sums]), inputs.of(shard).transposed(), errors.of(shard),
+                       band == 0 ? Write::assign : Write::add};
+      }));
+      if (band + 1 == bands_.parts()) add_weight_gradient_transform(program, sums, gradients);
+      program.release_temporaries(with_errors);
+      if (gradients.input) add_input_gradient(program, errors, *gradients.input);
+    }
   }
 
  private:
   Index points() const { return tiling_.points.area(); }
   Index filters() const { return layer.output.channels; }
-  Range all_tiles() const { return {0, tiling_.tiles.area()}; }
-  Range tiles_of(Index band) const { return bands_[band].times(tiling_.tiles.width); }
-  Index band_tiles() const { return bands_.largest() * tiling_.tiles.width; }
   Index kernel_floats() const {
     return Stack::capacity(points(), tiling_.channels, filters(), false);
   }
@@ -127,8 +109,8 @@ class Winograd final : public Convolution, Operands {
     return {{tiling_.points.height, size.height}, {tiling_.points.width, size.width}};
   }
 
-  Points reserve(Program& program, Area area, Index tiles, Index columns, bool planar) const {
-    const Index size = Stack::capacity(points(), tiles * sharding.images, columns, planar);
+  Points reserve(Program& program, Area area, Range tiles, Index columns, bool planar) const {
+    const Index size = Stack::capacity(points(), tiles.size() * sharding.images, columns, planar);
     return {program.reserve(area, size), points(), tiles, columns, planar};
   }
 
@@ -172,8 +154,9 @@ class Winograd final : public Convolution, Operands {
         static_cast<double>(points() * tiles.size() * tiling_.channels * filters());
     const Split split(points(), std::min(sharding.pieces_for(multiply_adds / 2), points() / 4));
     const auto run = [=](const Shard& shard, Index piece) {
-      const auto [result, left, right] = operation(shard);
-      multiply(result.take(split[piece]), left.take(split[piece]), right.take(split[piece]));
+      const auto [result, left, right, write] = operation(shard);
+      const Range some = split[piece];
+      multiply(result.take(some), left.take(some), right.take(some), write);
     };
     return {name, split.parts(), each_piece(run), multiply_adds};
   }
@@ -204,72 +187,96 @@ class Winograd final : public Convolution, Operands {
         }));
   }
 
-  Points add_input_transform(Program& program, Area area) const {
-    const Points inputs =
-        reserve(program, area, all_tiles().size(), tiling_.channels, input.planar);
-    program.add(by_channels("input transform", all_tiles(), input,
-                            [=, this](const Shard& shard, Range some) {
-                              const Matrix map = input.of(shard).take_columns(some);
-                              for (Index tile = 0; tile < inputs.tiles; ++tile) {
-                                for_phases(some, [&](Extent phase, Range columns) {
-                                  to_points(for_input_, input_tile(map, shard, tile, phase),
-                                            inputs.of(shard, tile).take_columns(columns));
-                                });
-                              }
-                            }));
+  Points add_input_transform(Program& program, Area area, Range tiles) const {
+    const Points inputs = reserve(program, area, tiles, tiling_.channels, input.planar);
+    program.add(
+        by_channels("input transform", tiles, input, [=, this](const Shard& shard, Range some) {
+          const Matrix map = input.of(shard).take_columns(some);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            for_phases(some, [&](Extent phase, Range columns) {
+              to_points(for_input_, input_tile(map, shard, tile, phase),
+                        inputs.of(shard, tile).take_columns(columns));
+            });
+          }
+        }));
     return inputs;
   }
 
-  void add_weight_gradient(Program& program, Points errors, const Gradients& gradients) const {
-    const Index in_use = program.temporaries_in_use();
-    const Points inputs =
-        keep_input_ ? kept_inputs_ : add_input_transform(program, Area::temporary);
-    const Region products = program.reserve(Area::temporary, kernel_floats());
-    program.add(product_stage("weight gradient", all_tiles(), [=, this](const Shard& shard) {
-      return Product{kernels(shard[products]), inputs.of(shard).transposed(), errors.of(shard)};
+  void add_output(Program& program, Points inputs) const {
+    const Range tiles = inputs.tiles;
+    const Points products = reserve(program, Area::temporary, tiles, filters(), output.planar);
+    program.add(product_stage("product", tiles, [=, this](const Shard& shard) {
+      return Product{products.of(shard), inputs.of(shard), kernels(shard[kernels_])};
     }));
+    const Range completed =
+        Range{tiles.begin / tiling_.tiles.width, tiles.end / tiling_.tiles.width}
+            .times(tiling_.tile.height)
+            .within({0, layer.output.height});
+    program.add(
+        by_channels("output transform", tiles, output, [=, this](const Shard& shard, Range some) {
+          const Matrix map = output.of(shard).take_columns(some);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            from_points(for_output_, products.of(shard, tile).take_columns(some),
+                        output_tile(map, shard, tile), Write::assign);
+          }
+          if (!completed.empty())
+            finish(shard, completed.times(layer.output.width * shard.images), some);
+        }));
+  }
+
+  Points add_gradient_transform(Program& program, Tensor gradient, Range tiles) const {
+    const Points errors = reserve(program, Area::temporary, tiles, filters(), output.planar);
+    program.add(
+        by_channels("gradient transform", tiles, output, [=, this](const Shard& shard, Range some) {
+          const Matrix map = gradient.of(shard).take_columns(some);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            to_points(for_output_, output_tile(map, shard, tile),
+                      errors.of(shard, tile).take_columns(some));
+          }
+        }));
+    return errors;
+  }
+
+  void add_weight_gradient_transform(Program& program, Region sums,
+                                     const Gradients& gradients) const {
     program.add(
         by_kernel_rows("weight gradient transform", [=, this](const Shard& shard, Range some) {
           for_phases(some, [&](Extent phase, Range rows) {
-            from_points(for_kernel_, kernels(shard[products]).take_rows(rows),
+            from_points(for_kernel_, kernels(shard[sums]).take_rows(rows),
                         kernel_tile(gradients.weights(shard), phase, some), Write::assign);
           });
         }));
-    program.release_temporaries(in_use);
   }
 
   void add_input_gradient(Program& program, Points errors, Tensor result) const {
+    const Range tiles = errors.tiles;
     const Points products =
-        reserve(program, Area::temporary, band_tiles(), tiling_.channels, input.planar);
-    for (Index band = 0; band < bands_.parts(); ++band) {
-      const Range tiles = tiles_of(band);
-      program.add(product_stage("input gradient", tiles, [=, this](const Shard& shard) {
-        return Product{products.of(shard, {0, tiles.size()}), errors.of(shard, tiles),
-                       kernels(shard[kernels_]).transposed()};
-      }));
-      program.add(by_channels(
-          "input gradient transform", tiles, input, [=, this](const Shard& shard, Range some) {
-            const Matrix map = result.of(shard).take_columns(some);
-            if (band == 0) clear(map);
-            for (Index i = 0; i < tiles.size(); ++i) {
-              for_phases(some, [&](Extent phase, Range columns) {
-                from_points(for_input_, products.of(shard, i).take_columns(columns),
-                            input_tile(map, shard, tiles.begin + i, phase), Write::add);
-              });
-            }
-          }));
-    }
+        reserve(program, Area::temporary, tiles, tiling_.channels, input.planar);
+    program.add(product_stage("input gradient", tiles, [=, this](const Shard& shard) {
+      return Product{products.of(shard), errors.of(shard), kernels(shard[kernels_]).transposed()};
+    }));
+    program.add(by_channels(
+        "input gradient transform", tiles, input, [=, this](const Shard& shard, Range some) {
+          const Matrix map = result.of(shard).take_columns(some);
+          if (tiles.begin == 0) clear(map);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            for_phases(some, [&](Extent phase, Range columns) {
+              from_points(for_input_, products.of(shard, tile).take_columns(columns),
+                          input_tile(map, shard, tile, phase), Write::add);
+            });
+          }
+        }));
   }
 
   Tiling tiling_;
-  bool keep_input_;
   TileTransform for_kernel_;
   TileTransform for_output_;
   TileTransform for_input_;
-  /// Of the rows of tiles.
+  /// Of the tiles.
   Split bands_;
+  bool keep_input_;
   Region kernels_;
-  Points kept_inputs_;
+  Points last_inputs_;
 };
 
 }  // namespace

@@ -9,4 +9,7 @@ namespace convnet::engine {
 /// Floats in a vector register. The first call holds the kernels to oneDNN's instruction set.
 int vector_lanes();
 
+/// With AVX-512, oneDNN has other kernels for products, which suit other shapes.
+inline bool has_avx512() { return vector_lanes() == 16; }
+
 }  // namespace convnet::engine
