@@ -109,7 +109,7 @@ def draw_chart(results: list[Result], file: Path) -> None:
     axes.minorticks_off()
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="upper left", frameon=False)
+    axes.legend(loc="lower right")
     figure.savefig(file, metadata={"Date": None, "Creator": None})
 
 
