@@ -68,8 +68,8 @@ struct Matrix {
   Index stride = 0;
   bool column_major = false;
 
-  static Matrix dense(float* data, Index rows, Index columns) {
-    return {data, rows, columns, columns, false};
+  static Matrix dense(float* data, Index rows, Index columns, bool column_major = false) {
+    return {data, rows, columns, column_major ? rows : columns, column_major};
   }
   /// The engine's own storage. Rows are dense, so that a run of them is one run of memory.
   static Matrix over(float* data, Index rows, Index columns, bool column_major) {
@@ -113,11 +113,8 @@ struct Stack {
   /// `count` matrices in the engine's own storage. Gaps keep them from competing for the same cache
   /// sets, but oneDNN 2 has its fast AVX-512 kernels only for stacks with none.
   static Stack over(float* data, Index count, Index rows, Index columns, bool column_major) {
-    if (has_avx512()) {
-      return {{data, rows, columns, column_major ? rows : columns, column_major},
-              rows * columns,
-              count};
-    }
+    if (has_avx512())
+      return {Matrix::dense(data, rows, columns, column_major), rows * columns, count};
     const Matrix first = Matrix::over(data, rows, columns, column_major);
     const Index size = first.lines() * first.stride;
     return {first, size % 128 == 0 ? size + 16 : size, count};

@@ -85,7 +85,7 @@ class Matmuls {
     const Index size = matrix.rows * matrix.columns;
     rounded.resize(std::max(std::ssize(rounded), operand.count * size));
     for (Index i = 0; i < operand.count; ++i) {
-      round_to_bf16(&rounded[i * size], matrix.shifted(i * operand.step));
+      round_to_bf16(&rounded[i * size], operand[i]);
     }
     matrix.stride = matrix.line_length();
     operand.step = size;

@@ -66,13 +66,12 @@ class Dense final : public Convolution, Operands {
 
   /// A row for each image.
   Matrix flattened(const Tensor& tensor, const Shard& shard) const {
-    return {shard[tensor.region], shard.images, layer.fan_in(),
-            tensor.planar ? shard.images : layer.fan_in(), tensor.planar};
+    return Matrix::dense(shard[tensor.region], shard.images, layer.fan_in(), tensor.planar);
   }
 
   Matrix ordered_weights(const Shard& shard) const {
-    if (transposes_) return {shard[reordered_], weights.rows, weights.columns, weights.rows, true};
-    return reorders_ ? Matrix::dense(shard[reordered_], weights.rows, weights.columns) : weights;
+    if (!reorders_ && !transposes_) return weights;
+    return Matrix::dense(shard[reordered_], weights.rows, weights.columns, transposes_);
   }
 
   /// From the weights' order to the input's, for some channels.
