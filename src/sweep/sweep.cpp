@@ -143,6 +143,8 @@ Sweep::~Sweep() = default;
 
 const Plan& Sweep::plan() const { return state_->design.plan(); }
 
+const std::filesystem::path& Sweep::folder() const { return state_->ledger.folder(); }
+
 std::vector<const RunData*> Sweep::data() const {
   std::vector<const RunData*> distinct;
   for (std::size_t arm = 0; arm < plan().arms.size(); ++arm) {
@@ -236,6 +238,13 @@ void Sweep::revisit_runs(const SweepOptions& options) {
 Summary Sweep::publish(const std::function<void(const Summary&)>& then) {
   claim_folder();
   return state_->publish(state_->team, then);
+}
+
+Summary run_sweep(Sweep& sweep, const SweepOptions& options) {
+  sweep.run(options);
+  return sweep.publish([&](const Summary& summary) {
+    if (options.on_summary) options.on_summary(sweep.folder(), summary);
+  });
 }
 
 }  // namespace convnet

@@ -56,6 +56,8 @@ struct SweepOptions {
   std::function<void(const std::filesystem::path& folder, const Config&, const RunData&, const Run&,
                      Team&)>
       on_run;
+  /// Called by run_sweep with the results, before any other process can write them again.
+  std::function<void(const std::filesystem::path& folder, const Summary&)> on_summary;
   /// What was decided on the way, such as a larger grid; a line each.
   std::function<void(const std::string&)> on_note;
 };
@@ -82,6 +84,7 @@ class Sweep {
   ~Sweep();
 
   const Plan& plan() const;
+  const std::filesystem::path& folder() const;
   /// Each distinct division of data, in the order of the arms.
   std::vector<const RunData*> data() const;
   Workload workload();
@@ -107,5 +110,8 @@ class Sweep {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Does the runs that are left and writes the results. After a stop, they are those so far.
+Summary run_sweep(Sweep& sweep, const SweepOptions& options = {});
 
 }  // namespace convnet

@@ -30,4 +30,10 @@ void write_sweep_report(const std::filesystem::path& folder, const Summary& summ
   write_file(folder / report_file_name, page(summary.name + " · convnet sweep", body));
 }
 
+SweepOptions with_reports(SweepOptions options) {
+  options.on_run = [](auto&&... run) { write_run_report(run...); };
+  options.on_summary = [](auto&&... sweep) { write_sweep_report(sweep...); };
+  return options;
+}
+
 }  // namespace convnet

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "report/run/run_report.h"
-#include "sweep/summary.h"
+#include "sweep/sweep.h"
 
 namespace convnet {
 
@@ -15,5 +15,8 @@ void write_sweep_report(const std::filesystem::path& folder, const Summary& summ
 inline void write_sweep_report(const std::filesystem::path& folder) {
   write_sweep_report(folder, read_summary(folder));
 }
+
+/// The options with which a sweep writes its own report, and one for each confirmation run.
+SweepOptions with_reports(SweepOptions options = {});
 
 }  // namespace convnet
