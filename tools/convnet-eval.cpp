@@ -131,7 +131,7 @@ int run_command(Arguments& arguments) {
   const Index seen = std::count(data.seen.begin(), data.seen.end(), true);
   const auto unseen =
       data.uncertain.empty() ? accuracy_without(evaluation, data.seen) : std::nullopt;
-  for (Mistake& mistake : evaluation.mistakes) mistake.index = data.samples.ids[mistake.index];
+  identify_mistakes(evaluation, source, *data.samples.data, data.samples.ids);
   if (!arguments.mistakes.empty()) {
     arguments.outputs.write(arguments.mistakes, mistakes_csv(evaluation), mistakes_header);
   }

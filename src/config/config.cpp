@@ -171,6 +171,7 @@ Config ConfigText::resolve() const {
            "dropout acts on a layer's outputs, which here are the scores; move it up one layer");
   }
   link_sections(config.layers);
+  frozen_sections(config);
   return config;
 }
 

@@ -28,7 +28,7 @@ std::vector<Setting> write_section(std::string_view name, Config& config, LayerC
 
 WrittenSection write_layer(Config& config, const LayerConfig& layer, const std::string& address) {
   std::vector<Setting> inherited = write_section("net", config, {});
-  if (&layer == &config.last_conv()) {
+  if (&layer == &config.last_conv() || layer.kind == LayerKind::pool) {
     std::erase_if(inherited, [](const Setting& it) { return it.key != "algorithm"; });
   }
   inherited.insert(inherited.end(), {{"name", "none"}, {"from", "previous"}, {"add", "none"}});
@@ -104,8 +104,9 @@ std::string key_reference() {
   for (const std::string_view name : section_names) {
     page += fmt::format("\n### [{}]\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n",
                         name);
+    const bool inherits = layer_kind(name).value_or(LayerKind::pool) != LayerKind::pool;
     for (const Key& key : section_keys(name, config, config.net)) {
-      if (layer_kind(name) && std::ranges::find(net, key.name, &Setting::key) != net.end()) {
+      if (inherits && std::ranges::find(net, key.name, &Setting::key) != net.end()) {
         page += fmt::format("| `{}` | as in [net] | from [net] | |\n", key.name);
         continue;
       }

@@ -35,15 +35,36 @@ bool among(std::span<const std::string_view> names, std::string_view word) {
 /// Our name for what other tools call `key`.
 std::string_view our_name(std::string_view key) {
   static const std::map<std::string_view, std::string_view> foreign{
-      {"lr", "learning_rate"},     {"kernel", "size"},     {"kernel_size", "size"},
-      {"out_channels", "filters"}, {"units", "filters"},   {"decay", "weight_decay"},
-      {"eps", "epsilon"},          {"bn", "batch_norm"},   {"batch_normalize", "batch_norm"},
-      {"num_epochs", "epochs"},    {"dataset", "path"},    {"early_stopping", "patience"},
-      {"scheduler", "schedule"},   {"rotation", "rotate"}, {"shift", "translate"},
-      {"pool_size", "size"},       {"strides", "stride"},  {"mode", "type"},
-      {"repeats", "repeat"},       {"blocks", "repeat"},   {"input", "from"},
-      {"shortcut", "add"},         {"skip", "add"},        {"residual", "add"},
-      {"width_mult", "width"}};
+      {"lr", "learning_rate"},
+      {"kernel", "size"},
+      {"kernel_size", "size"},
+      {"out_channels", "filters"},
+      {"units", "filters"},
+      {"decay", "weight_decay"},
+      {"eps", "epsilon"},
+      {"bn", "batch_norm"},
+      {"batch_normalize", "batch_norm"},
+      {"num_epochs", "epochs"},
+      {"dataset", "path"},
+      {"early_stopping", "patience"},
+      {"scheduler", "schedule"},
+      {"rotation", "rotate"},
+      {"shift", "translate"},
+      {"pool_size", "size"},
+      {"strides", "stride"},
+      {"mode", "type"},
+      {"repeats", "repeat"},
+      {"blocks", "repeat"},
+      {"input", "from"},
+      {"shortcut", "add"},
+      {"skip", "add"},
+      {"residual", "add"},
+      {"width_mult", "width"},
+      {"class_weight", "class_weights"},
+      {"n_splits", "folds"},
+      {"kfold", "folds"},
+      {"k_fold", "folds"},
+      {"frozen", "freeze"}};
   const auto found = foreign.find(key);
   return found == foreign.end() ? key : found->second;
 }

@@ -17,6 +17,42 @@ std::vector<Key> joined(std::vector<Key> first, std::vector<Key> second) {
 
 Field sides(Extent& value) { return extent(value, 1); }
 
+Field grouping(std::string& group) {
+  Field field = word_for(
+      "none", group, [] { return std::string(); }, text(group));
+  field.accepts = "none, folder, or a column's name";
+  field.read = [&group, read = field.read](const Entry& entry) {
+    read(entry);
+    if (const std::string word = canonical_name(group); word == "folder" || word == "folders") {
+      group = "folder";
+    }
+  };
+  return field;
+}
+
+Field fold_count(int& folds) {
+  Field field = integer(folds, 0, max_folds);
+  field.accepts = fmt::format("0, or 2 to {}", max_folds);
+  field.read = [&folds, read = field.read](const Entry& entry) {
+    read(entry);
+    if (folds == 1) refuse(entry, "one fold leaves nothing to train on; give 2 or more, or 0");
+  };
+  return field;
+}
+
+Field fold_number(int& fold, const int& folds) {
+  Field field = integer(fold, 0, max_folds);
+  field.accepts = "1 to `folds`";
+  field.read = [&fold, &folds, read = field.read](const Entry& entry) {
+    read(entry);
+    if (folds == 0 && fold != 1) refuse(entry, "set data.folds too, to say of how many");
+    if (folds > 0 && (fold < 1 || fold > folds)) {
+      refuse(entry, fmt::format("the folds are numbered from 1 to {}", folds));
+    }
+  };
+  return field;
+}
+
 std::vector<Key> data_keys(DataConfig& data) {
   return {
       {"path", path(data.path), "A folder, a file, or a name such as `fashion-mnist`.",
@@ -42,10 +78,17 @@ std::vector<Key> data_keys(DataConfig& data) {
       {"validation", share_or_count(data.validation),
        "How much to hold out, class by class. Data with a validation part of its own uses that "
        "instead. 0 turns validation off."},
+      {"folds", fold_count(data.folds),
+       "Cuts the training part into this many, class by class. One is held out, in place of "
+       "`validation`."},
+      {"fold", fold_number(data.fold, data.folds), "The one that is held out."},
+      {"group", grouping(data.group),
+       "Keeps the pictures of one patient or camera on one side of the split."},
       {"limit", integer(data.limit, 0, std::numeric_limits<int>::max()),
        "Trains on this many samples, as evenly over the classes as they allow; 0 is all. "
        "Validation samples come on top, and a `validation` share is then of this count."},
-      {"split_seed", seed(data.split_seed), "Chooses the samples for `validation` and `limit`."},
+      {"split_seed", seed(data.split_seed),
+       "Chooses the samples for `validation`, `folds` and `limit`."},
       {"normalize", choice(data.normalize),
        "Pixels become 0 to 1, mean 0 and deviation 1 in each channel, or -1 to 1."},
   };
@@ -85,6 +128,23 @@ Field layer_name(LayerName& value, std::string_view word) {
             value = {name == word ? "" : name, entry.place};
           },
           [&value, word] { return value.name.empty() ? std::string(word) : value.name; }};
+}
+
+Field layer_list(std::vector<LayerName>& layers) {
+  return {"none, hidden, or layers between commas",
+          [&layers](const Entry& entry) {
+            layers.clear();
+            // A plan quotes the whole list, to make it one of several values.
+            for (const std::string& item : Entry{entry.key, entry.text(), entry.place}.items()) {
+              layers.push_back({canonical_name(item), entry.place});
+            }
+            if (layers.size() == 1 && layers.front().name == "none") layers.clear();
+          },
+          [&layers] {
+            std::string text;
+            for (const LayerName& layer : layers) text += (text.empty() ? "" : ",") + layer.name;
+            return text.empty() ? "none" : text;
+          }};
 }
 
 /// Plain enough to stand before the dot in --set, and in any table or page.
@@ -156,6 +216,9 @@ std::vector<Key> pool_keys(LayerConfig& layer) {
        "The step between windows."},
       {"padding", zeros(layer.padding),
        "At most half the size. It never wins a maximum, and counts as zeros in an average."},
+      {"batch_norm", flag(layer.batch_norm), "After the pooling. It does not follow [net].",
+       "false"},
+      {"activation", choice(layer.activation), "After that. It does not follow [net].", "linear"},
   };
 }
 
@@ -196,7 +259,7 @@ std::vector<Key> optimizer_keys(Recipe& recipe) {
       {"label_smoothing", fraction(recipe.label_smoothing),
        "The share of each target that is spread evenly over the classes."},
       {"optimizer", choice(recipe.optimizer),
-       "`muon` trains the hidden kernels, and leaves the rest to Adam."},
+       "`muon` trains the hidden kernels, and leaves the rest to `aux_optimizer`."},
       {"learning_rate", number(recipe.learning_rate, 0), "The peak of the schedule.",
        by_optimizer<&OptimizerTraits::learning_rate>()},
       {"momentum", fraction(recipe.momentum), "For `sgd` and `muon`.",
@@ -206,8 +269,21 @@ std::vector<Key> optimizer_keys(Recipe& recipe) {
       {"beta1", fraction(recipe.beta1), "Adam's decay of the gradient's mean."},
       {"beta2", fraction(recipe.beta2), "Adam's decay of its square."},
       {"epsilon", number(recipe.epsilon, 1e-30, 1), "Added to Adam's divisor."},
-      {"adam_learning_rate", number(recipe.adam_learning_rate, 0),
-       "Under `muon`, the rate for biases, batch norm and the last layer."},
+      {"muon_steps", integer(recipe.muon_steps, 1, max_muon_steps),
+       "Muon's Newton-Schulz steps. Fewer leave a gradient's weak directions weaker."},
+      {"muon_normalize", flag(recipe.muon_normalize),
+       "Before each step, Muon scales each of its kernels so that the filters' mean squared norm "
+       "is 1. That takes the place of their `l2` and `weight_decay`."},
+      {"aux_optimizer", choice(recipe.aux_optimizer),
+       "Under `muon`, what trains biases, batch norm and the last layer."},
+      {"adam_learning_rate", number(recipe.adam_learning_rate, 0), "Its rate, if it is `adam`."},
+      {"sgd_learning_rate", number(recipe.sgd_learning_rate, 0), "Its rate, if it is `sgd`."},
+      {"sgd_momentum", fraction(recipe.sgd_momentum), "Its momentum, if it is `sgd`."},
+      {"bias_rate_factor", number(recipe.bias_rate_factor, 1e-6, 1e6),
+       "Multiplies the rate of biases and batch norm's shifts, and divides their `l2` and "
+       "`weight_decay`."},
+      {"learn_batch_norm_scale", flag(recipe.learn_batch_norm_scale),
+       "`false` keeps batch norm's scales as they start."},
       {"l2", number(recipe.l2, 0),
        "Adds this times each parameter to its gradient, like `weight_decay` in PyTorch's SGD and "
        "Adam."},
@@ -232,6 +308,8 @@ std::vector<Key> optimizer_keys(Recipe& recipe) {
 std::vector<Key> loop_keys(Config& config) {
   Recipe& recipe = config.recipe;
   return {
+      {"class_weights", choice(config.class_weights),
+       "`balanced` weighs the loss so that every class counts alike, however few its pictures."},
       {"batch_size", integer(recipe.batch_size, 1, max_batch_size),
        "An epoch's last batch takes what is left."},
       {"epochs", integer(recipe.epochs, 0, max_epochs), "0 saves the initial model."},
@@ -243,6 +321,9 @@ std::vector<Key> loop_keys(Config& config) {
       {"monitor", choice(config.stopping.monitor), "What \"best\" is judged by."},
       {"init_from", path(config.init_from),
        "A model or run folder whose weights and normalisation to start from."},
+      {"freeze", layer_list(config.freeze),
+       "Layers that stay as they start, batch norm included. `hidden` is all but the last with "
+       "weights."},
       {"seed", seed(config.seed), "Leads the next three."},
       {"init_seed", following_seed(recipe.init_seed, config.seed), "The initial weights."},
       {"order_seed", following_seed(recipe.order_seed, config.seed), "The order of the samples."},
@@ -251,14 +332,43 @@ std::vector<Key> loop_keys(Config& config) {
   };
 }
 
-std::vector<Key> augment_keys(Augmentation& augment) {
+Field flips(Augmentation& augment) {
+  const Field plain = flag(augment.flip);
+  return {plain.accepts + ", or alternate",
+          [&augment, plain](const Entry& entry) {
+            augment.flip = augment.alternate_flips = canonical_name(entry.text()) == "alternate";
+            if (!augment.alternate_flips) read_or_mention(plain, entry, "alternate");
+          },
+          [&augment, plain] {
+            return augment.flip && augment.alternate_flips ? "alternate" : plain.write();
+          }};
+}
+
+std::vector<Key> augment_keys(Augmentation& augment, Views& views) {
   return {
       {"translate", number(augment.translate, 0, max_side), "The largest shift, in pixels."},
+      {"whole_pixels", flag(augment.whole_pixels),
+       "Shifts are whole numbers of pixels, as in a padded random crop, and so do not blur."},
       {"rotate", number(augment.rotate, 0, 180), "The largest turn, in degrees."},
       {"scale", fraction(augment.scale), "0.1 is from 90% to 110%."},
       {"shear", number(augment.shear, 0, 80), "The largest slant, in degrees."},
-      {"flip", flag(augment.flip), "Mirrors half of the pictures left to right."},
+      {"edges", choice(augment.edges),
+       "What those bring in from outside: the edge's own pixels, or the picture mirrored there."},
+      {"flip", flips(augment),
+       "Mirrors half of the pictures left to right. `alternate` mirrors the other half in the next "
+       "epoch."},
+      {"brightness", fraction(augment.brightness),
+       "0.1 multiplies the pixels by 0.9 to 1.1, as torchvision's `ColorJitter` does."},
+      {"contrast", fraction(augment.contrast),
+       "The same for their distance from the picture's mean grey."},
+      {"saturation", fraction(augment.saturation),
+       "The same for their distance from their own grey, in pictures of three channels."},
       {"cutout", integer(augment.cutout, 0, max_side), "The side of one erased square, in pixels."},
+      {"test_flip", flag(views.flip),
+       "The model scores each picture and its mirror image, and takes the mean. See "
+       "[test-time views](recipes.md#test-time-views)."},
+      {"test_translate", integer(views.translate, 0, max_side),
+       "It also scores two views that are moved diagonally by this many pixels."},
   };
 }
 
@@ -279,11 +389,13 @@ std::vector<Key> section_keys(std::string_view section, Config& config, LayerCon
   if (section == "data") return data_keys(config.data);
   if (const auto kind = layer_kind(section)) return layer_keys(*kind, layer);
   if (section == "train") return joined(optimizer_keys(config.recipe), loop_keys(config));
-  if (section == "augment") return augment_keys(config.recipe.augmentation);
+  if (section == "augment") return augment_keys(config.recipe.augmentation, config.views);
   return joined(
       shared_layer_keys(config.net),
       {{"width", number(config.width, 0.001, 1000),
         "Multiplies the filters of all but the last [conv], to the nearest multiple of `groups`."},
+       {"batch_norm_momentum", number(config.batch_norm_momentum, 0.0001, 1),
+        "A batch's share in the running statistics, as in PyTorch."},
        {"precision", choice(config.recipe.precision),
         "Of the products. Weights stay f32. `bf16` needs a processor that has it; `auto` takes it "
         "where there is one."}});

@@ -19,5 +19,6 @@ constexpr Index max_parameters = 250'000'000;
 constexpr Index max_map_size = Index{1} << 28;
 constexpr int max_batch_size = 1'000'000;
 constexpr int max_epochs = 1'000'000;
+constexpr int max_folds = 1000;
 
 }  // namespace convnet

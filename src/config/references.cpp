@@ -14,9 +14,10 @@
 namespace convnet {
 namespace {
 
-/// Words that already mean something after `from`, `add` or --set, in a config or a plan.
-constexpr auto reserved_names = std::to_array<std::string_view>(
-    {"input", "previous", "none", "data", "net", "train", "augment", "sweep", "vary", "tune"});
+/// Words that already mean something after `from`, `add`, `freeze` or --set, in a config or a plan.
+constexpr auto reserved_names =
+    std::to_array<std::string_view>({"input", "previous", "none", "hidden", "data", "net", "train",
+                                     "augment", "sweep", "vary", "tune"});
 
 /// Whether it has the form of "conv4".
 bool is_address(std::string_view name) {
@@ -121,6 +122,31 @@ std::vector<SectionLinks> link_sections(std::span<const LayerConfig> layers) {
         layers[next].from.place);
   }
   return links;
+}
+
+FrozenSections frozen_sections(const Config& config) {
+  const SectionNames names(config.layers);
+  FrozenSections frozen{.named = std::vector<bool>(config.layers.size())};
+  for (const auto& [name, place] : config.freeze) {
+    if (name == "hidden") {
+      frozen.hidden = true;
+      continue;
+    }
+    const std::optional<Index> section = names.find(name);
+    if (!section) {
+      throw InputError(
+          "{}: freeze: there is no layer '{:.60}'; {}, and `hidden` is all but the last", place,
+          name, names.hint(name));
+    }
+    if (const LayerConfig& layer = config.layers[*section];
+        layer.kind == LayerKind::pool && !layer.batch_norm) {
+      throw InputError(
+          "{}: freeze: {} is a [pool], which has no weights; list each layer to freeze", place,
+          name);
+    }
+    frozen.named[*section] = true;
+  }
+  return frozen;
 }
 
 }  // namespace convnet

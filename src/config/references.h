@@ -41,4 +41,14 @@ struct SectionLinks {
 /// Refuses a name that is taken, a reference to no earlier section, and a section left unused.
 std::vector<SectionLinks> link_sections(std::span<const LayerConfig> layers);
 
+/// What `freeze` asks for.
+struct FrozenSections {
+  /// One for each of Config::layers.
+  std::vector<bool> named;
+  bool hidden = false;
+};
+
+/// Refuses a name that is not that of a section with weights.
+FrozenSections frozen_sections(const Config& config);
+
 }  // namespace convnet

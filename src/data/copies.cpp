@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <iterator>
 #include <limits>
 
 #include "data/blocks.h"
@@ -13,11 +12,11 @@
 namespace convnet {
 
 std::vector<std::uint64_t> picture_hashes(const Dataset& data, std::span<const SampleId> samples,
-                                          Team& team, int bytes) {
+                                          Team& team) {
   std::vector<std::uint64_t> hashes(samples.size());
   for_each_block(team, std::ssize(samples), data.shape.size(), [&](Index first, Index last) {
     for (Index place = first; place < last; ++place) {
-      hashes[place] = hash_bytes(bytes_of(data.image(samples[place]))) >> (64 - 8 * bytes);
+      hashes[place] = hash_bytes(bytes_of(data.image(samples[place])));
     }
   });
   return hashes;
@@ -38,23 +37,21 @@ std::vector<SampleId> first_copies(std::span<const std::uint64_t> hashes) {
   return first;
 }
 
-std::vector<bool> find_copies(const Dataset& data, std::span<const SampleId> samples,
-                              const Dataset& probe, std::span<const SampleId> probe_samples,
-                              Team& team) {
-  std::vector<bool> copied(probe_samples.size());
-  if (probe_samples.empty() || data.shape != probe.shape) return copied;
-  std::vector<std::uint64_t> hashes = picture_hashes(data, samples, team);
-  std::ranges::copy(picture_hashes(probe, probe_samples, team), std::back_inserter(hashes));
+std::vector<bool> find_hashes(std::vector<std::uint64_t> hashes,
+                              std::span<const std::uint64_t> probes) {
+  const std::size_t known = hashes.size();
+  hashes.insert(hashes.end(), probes.begin(), probes.end());
   const std::vector<SampleId> first = first_copies(hashes);
-  for (std::size_t i = 0; i < copied.size(); ++i) {
-    copied[i] = first[samples.size() + i] < samples.size();
-  }
-  return copied;
+  std::vector<bool> found(probes.size());
+  for (std::size_t i = 0; i < found.size(); ++i) found[i] = first[known + i] < known;
+  return found;
 }
 
 Index count_overlap(const Dataset& data, std::span<const SampleId> samples, const Dataset& probe,
                     std::span<const SampleId> probe_samples, Team& team) {
-  const std::vector<bool> copied = find_copies(data, samples, probe, probe_samples, team);
+  if (probe_samples.empty() || data.shape != probe.shape) return 0;
+  const std::vector<bool> copied =
+      find_hashes(picture_hashes(data, samples, team), picture_hashes(probe, probe_samples, team));
   return std::count(copied.begin(), copied.end(), true);
 }
 

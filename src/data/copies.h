@@ -10,16 +10,15 @@
 // Pictures are the same if their pixels are, whatever their names or labels.
 namespace convnet {
 
-/// One for each sample, `bytes` long. Models store these, so they must never change.
+/// One for each sample. Models store their first bytes, so they must never change.
 std::vector<std::uint64_t> picture_hashes(const Dataset& data, std::span<const SampleId> samples,
-                                          Team& team, int bytes = sizeof(std::uint64_t));
+                                          Team& team);
 
 /// For each hash, the first place that has the same one.
 std::vector<SampleId> first_copies(std::span<const std::uint64_t> hashes);
 
-/// For each of `probe_samples`, whether one of `samples` has its pixels.
-std::vector<bool> find_copies(const Dataset& data, std::span<const SampleId> samples,
-                              const Dataset& probe, std::span<const SampleId> probe_samples,
-                              Team& team);
+/// For each of `probes`, whether it is among `hashes`.
+std::vector<bool> find_hashes(std::vector<std::uint64_t> hashes,
+                              std::span<const std::uint64_t> probes);
 
 }  // namespace convnet

@@ -9,6 +9,7 @@
 #include "data/discover/lookup.h"
 #include "data/discover/manifest.h"
 #include "data/read/class_names.h"
+#include "data/read/memory_parts.h"
 #include "data/read/read_part.h"
 #include "io/checksum.h"
 #include "io/file.h"
@@ -41,9 +42,15 @@ PartSource take_part(Sources& sources, Part part, const Place& place,
                    list_some(names));
 }
 
+/// Arrays have no path.
+Place place_of(const std::string& source) {
+  return source == arrays_source ? Place{.name = "arrays"} : look_up_data(source);
+}
+
 /// Tells `data` what the manifest says, and gives the parts.
-Sources find_sources(const Place& place, const Choices& choices, Data& data,
-                     std::vector<std::string>& left_out, Team& team) {
+Sources find_sources(const DataRequest& request, const Place& place, const Choices& choices,
+                     Data& data, std::vector<std::string>& left_out, Team& team) {
+  if (place.path.empty()) return sources_in_memory(request);
   Manifest manifest = make_manifest(place.path, choices, team);
   std::ranges::move(manifest.notes, std::back_inserter(data.notes));
   std::ranges::move(manifest.skipped, std::back_inserter(data.skipped));
@@ -54,12 +61,13 @@ Sources find_sources(const Place& place, const Choices& choices, Data& data,
 
 std::vector<PartJob> plan_parts(const DataRequest& request, Data& data,
                                 std::vector<std::string>& left_out, Team& team) {
-  const Place place = look_up_data(request.source);
+  const Place place = place_of(request.source);
   data.name = place.name;
   data.path = place.path;
   data.subset = request.subset.empty() ? place.subset : request.subset;
-  Sources sources = find_sources(place, {Subset(data.subset), request.labels, request.label_column},
-                                 data, left_out, team);
+  Sources sources =
+      find_sources(request, place, {Subset(data.subset), request.labels, request.label_column},
+                   data, left_out, team);
   const std::optional<Location> class_names = sources.begin()->second.class_names;
 
   std::vector<PartJob> jobs;
@@ -68,9 +76,9 @@ std::vector<PartJob> plan_parts(const DataRequest& request, Data& data,
                                   : part == Part::validation ? request.validation
                                                              : std::string();
     if (!separate.empty()) {
-      const Place other = look_up_data(separate);
-      Sources found = find_sources(other, {Subset(other.subset), "", request.label_column}, data,
-                                   left_out, team);
+      const Place other = place_of(separate);
+      Sources found = find_sources(request, other, {Subset(other.subset), "", request.label_column},
+                                   data, left_out, team);
       std::optional<Part> ignored;
       PartSource source = take_part(found, part, other, ignored);
       if (!source.class_names) source.class_names = class_names;
@@ -142,7 +150,7 @@ std::string data_checksum(const Data& data, Team& team) {
   constexpr Index block = Index{1} << 20;
   std::string summary;
   for (const Part part : every<Part>()) {
-    const std::string_view pixels = bytes_of(data[part].pixels);
+    const std::string_view pixels = bytes_of(data[part].bytes());
     std::vector<std::uint64_t> hashes(ceil_div(std::ssize(pixels), block));
     team.for_each(std::ssize(hashes), [&](Index index, int /*worker*/) {
       hashes[index] = hash_bytes(pixels.substr(index * block, block));
@@ -170,8 +178,20 @@ std::vector<std::string> Data::all_classes() const {
   return all;
 }
 
+std::string Data::file_name(const Dataset& part, SampleId sample) const {
+  if (part.files.empty()) return "";
+  const std::filesystem::path file =
+      std::filesystem::absolute(part.files[sample]).lexically_normal();
+  for (std::size_t at = 0; at <= inputs.size(); ++at) {
+    const std::filesystem::path below = file.lexically_relative(at == 0 ? path : inputs[at - 1]);
+    if (!below.empty() && below != "." && *below.begin() != "..")
+      return decode_text(below.native());
+  }
+  return decode_text(file.filename().native());
+}
+
 Data load_data(const DataRequest& request, Team& team) {
-  Data data;
+  Data data{.arrays = request.arrays};
   std::vector<std::string> left_out;
   std::vector<PartJob> jobs = plan_parts(request, data, left_out, team);
   // Picture files are known to lack labels without being decoded.
@@ -204,6 +224,7 @@ Data load_data(const DataRequest& request, Team& team) {
     }
     std::ranges::copy(job.raw.skipped, std::back_inserter(data.skipped));
   }
+  add_groups_in_memory(request, data.train);
   for (const std::string& line : left_out) data.manifest.push_back("left out " + line);
   // Paths may hold any bytes, but these lines go into JSON.
   for (auto* lines : {&data.manifest, &data.notes, &data.skipped}) {

@@ -77,6 +77,13 @@ std::vector<Index> class_counts(const Dataset& data, std::span<const SampleId> s
   return counts;
 }
 
+bool far_from_even(std::span<const Index> class_counts) {
+  if (class_counts.empty()) return false;
+  const Index largest = std::ranges::max(class_counts);
+  return std::ranges::any_of(class_counts,
+                             [largest](Index count) { return count > 0 && 2 * count <= largest; });
+}
+
 double majority_baseline(const Dataset& data, std::span<const SampleId> samples) {
   if (samples.empty()) return 0;
   return static_cast<double>(std::ranges::max(class_counts(data, samples))) / samples.size();

@@ -27,6 +27,9 @@ Index count_overlap(const Dataset& data, std::span<const SampleId> samples, cons
 std::vector<Index> class_counts(const Dataset& data, std::span<const SampleId> samples,
                                 Index classes = 0);
 
+/// Whether one class is at least twice as large as another that occurs.
+bool far_from_even(std::span<const Index> class_counts);
+
 /// The accuracy of always naming the largest class among `samples`.
 double majority_baseline(const Dataset& data, std::span<const SampleId> samples);
 

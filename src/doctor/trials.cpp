@@ -6,8 +6,7 @@
 
 #include "convnet/model/build.h"
 #include "convnet/train/run.h"
-#include "data/copies.h"
-#include "data/split.h"
+#include "train/division.h"
 #include "train/held_out.h"
 
 namespace convnet::doctor {
@@ -26,16 +25,15 @@ constexpr Index most_memorising_steps = 150;
 RunData divide_for_trials(const Config& config, RunData data, Team& team) {
   Samples& pool = data.train;
   if (data.validation.size() < enough_validation) {
-    Split split = grouped_split(*pool.data, pool.ids,
-                                first_copies(picture_hashes(*pool.data, pool.ids, team)),
-                                std::min(pool.size() / 4, most_judged), config.data.split_seed);
+    Split split =
+        hold_out(pool, std::min(pool.size() / 4, most_judged), config.data.split_seed, team);
     if (std::ssize(split.held_out) > data.validation.size()) {
       pool.ids = std::move(split.kept);
-      data.validation = {pool.data, std::move(split.held_out)};
+      data.validation = {pool.data, std::move(split.held_out), pool.hashes};
     }
   }
   DataForms(data.source, data_request(config.data), team)
-      .make_validation_unseen(data, seen_at_start(config, team), config.data.split_seed);
+      .make_validation_unseen(data, seen_at_start(config, data, team), config.data);
   return data;
 }
 
@@ -103,8 +101,9 @@ std::vector<Attempt> Trials::run(std::span<const Flags> changes) {
 }
 
 Attempt Trials::memorise(const Samples& few) const {
-  const Flags plain{"augment.translate=0", "augment.rotate=0",   "augment.scale=0",
-                    "augment.shear=0",     "augment.flip=false", "augment.cutout=0"};
+  const Flags plain{"augment.translate=0",  "augment.rotate=0",   "augment.scale=0",
+                    "augment.shear=0",      "augment.flip=false", "augment.cutout=0",
+                    "augment.brightness=0", "augment.contrast=0", "augment.saturation=0"};
   const Index batch = std::min(batch_, few.size());
   const Index samples = std::min(most_memorising_steps * few.size(), longest_steps_ * batch_);
   return attempt(plain, few, few, batch, samples / batch, team_);

@@ -8,6 +8,7 @@
 
 #include "convnet/core/error.h"
 #include "data/blocks.h"
+#include "data/statistics.h"
 #include "eval/log_softmax.h"
 #include "eval/loss.h"
 #include "eval/probabilities.h"
@@ -197,6 +198,10 @@ double Evaluation::balanced_accuracy() const {
   return sum / occurring;
 }
 
+double Evaluation::balanced_baseline() const {
+  return ratio(1, std::ranges::count_if(per_class, &ClassMetrics::support));
+}
+
 bool all_finite(std::span<const float> values) {
   // No early exit, so that the loop is vectorised.
   int strays = 0;
@@ -262,34 +267,32 @@ Evaluation evaluate(std::span<const float> scores, std::span<const std::int32_t>
                   labels, classes, unknown_classes, team, top_k);
 }
 
-LossAndAccuracy measure(ScoreSource scores, std::span<const std::int32_t> labels, Index classes,
-                        const Recipe& recipe) {
-  const Index total = std::ssize(labels);
-  const Index stretch = samples_per_stretch(classes);
-  double loss = 0;
-  Index known = 0;
-  Index correct = 0;
-  for (Index first = 0; first < total; first += stretch) {
-    const Index count = std::min(stretch, total - first);
-    std::vector<float> some = scores(first, count);
-    for (Index i = 0; i < count; ++i) {
-      const int label = labels[first + i];
-      if (label >= classes) continue;
-      const std::span<float> sample = std::span(some).subspan(i * classes, classes);
-      correct += best_class(sample) == label ? 1 : 0;
-      loss += differentiate_loss(recipe, sample, label, 1);
-      ++known;
-    }
-  }
-  return {loss / static_cast<double>(std::max<Index>(known, 1)), ratio(correct, total)};
-}
-
 LossAndAccuracy measure(std::span<const float> scores, std::span<const std::int32_t> labels,
                         const Recipe& recipe) {
   if (labels.empty()) throw InputError("there are no samples to score");
   const Index width = std::ssize(scores) / std::ssize(labels);
-  return measure([&](Index first, Index count) { return rows_of(scores, width, first, count); },
-                 labels, width, recipe);
+  MeanLoss loss(recipe);
+  loss.add(scores, labels);
+  Index correct = 0;
+  for (Index i = 0; i < std::ssize(labels); ++i) {
+    correct += best_class(scores.subspan(i * width, width)) == labels[i] ? 1 : 0;
+  }
+  return {loss.mean(), ratio(correct, std::ssize(labels))};
+}
+
+void identify_mistakes(Evaluation& evaluation, const Data& source, const Dataset& part,
+                       std::span<const SampleId> samples) {
+  for (Mistake& mistake : evaluation.mistakes) {
+    const SampleId sample = samples[mistake.index];
+    mistake.index = sample;
+    mistake.file = source.file_name(part, sample);
+  }
+}
+
+bool far_from_even(const Evaluation& evaluation) {
+  std::vector<Index> counts(evaluation.per_class.size());
+  std::ranges::transform(evaluation.per_class, counts.begin(), &ClassMetrics::support);
+  return far_from_even(counts);
 }
 
 std::optional<double> accuracy_without(const Evaluation& evaluation,

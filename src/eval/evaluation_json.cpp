@@ -1,5 +1,6 @@
 #include "eval/evaluation_json.h"
 #include "convnet/train/evaluation.h"
+#include "eval/scoring.h"
 #include "io/json_form.h"
 
 namespace convnet {
@@ -38,7 +39,7 @@ struct JsonForm<Evaluation> {
 
 namespace {
 
-void check_agreement(const Evaluation& evaluation) {
+void check_agreement(const Evaluation& evaluation, Coverage coverage) {
   // Readers index one list by another.
   const Index classes = std::ssize(evaluation.per_class);
   bool agree = evaluation.total > 0 &&
@@ -48,9 +49,9 @@ void check_agreement(const Evaluation& evaluation) {
     agree =
         agree && metrics.roc.false_positive_rate.size() == metrics.roc.true_positive_rate.size();
   }
-  for (const auto& [index, actual, predicted, probability] : evaluation.mistakes) {
-    agree = agree && index >= 0 && index < evaluation.total && std::min(actual, predicted) >= 0 &&
-            std::max(actual, predicted) < classes;
+  for (const auto& [index, actual, predicted, probability, file] : evaluation.mistakes) {
+    agree = agree && index >= 0 && (index < evaluation.total || coverage == Coverage::some) &&
+            std::min(actual, predicted) >= 0 && std::max(actual, predicted) < classes;
   }
   if (!agree) throw InputError("its lists do not agree with each other");
 }
@@ -73,12 +74,13 @@ void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation) {
                       {"actual", column(&Mistake::actual)},
                       {"predicted", column(&Mistake::predicted)},
                       {"probability", column(&Mistake::probability)}};
+  if (names_files(evaluation)) json["mistakes"]["file"] = column(&Mistake::file);
 }
 
 std::string evaluation_text(const Evaluation& evaluation) { return json_text(evaluation) + '\n'; }
 
-Evaluation parse_evaluation(std::string_view text, std::string_view name) {
-  return parse_json_with(text, name, [](const nlohmann::json& json) {
+Evaluation parse_evaluation(std::string_view text, std::string_view name, Coverage coverage) {
+  return parse_json_with(text, name, [coverage](const nlohmann::json& json) {
     Evaluation evaluation;
     read_json(evaluation, json);
     const nlohmann::json& columns = json.at("mistakes");
@@ -86,8 +88,9 @@ Evaluation parse_evaluation(std::string_view text, std::string_view name) {
       evaluation.mistakes.push_back({columns.at("index").at(i), columns.at("actual").at(i),
                                      columns.at("predicted").at(i),
                                      columns.at("probability").at(i)});
+      if (columns.contains("file")) evaluation.mistakes.back().file = columns.at("file").at(i);
     }
-    check_agreement(evaluation);
+    check_agreement(evaluation, coverage);
     return evaluation;
   });
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <tuple>
@@ -55,7 +56,42 @@ std::string commonest_confusions(const Evaluation& evaluation) {
   return "Commonest confusions (--json has them all)\n" + format_table(rows, "<<>");
 }
 
+std::string surest_mistakes(const Evaluation& evaluation) {
+  std::vector<Mistake> surest(std::min<std::size_t>(evaluation.mistakes.size(), 10));
+  std::ranges::partial_sort_copy(
+      evaluation.mistakes, surest, [](const Mistake& a, const Mistake& b) {
+        return std::tie(b.probability, a.index) < std::tie(a.probability, b.index);
+      });
+  TextRows rows{{"file", "actual", "predicted", "confidence"}};
+  for (const Mistake& mistake : surest) {
+    rows.push_back({mistake.file, evaluation.per_class[mistake.actual].name,
+                    evaluation.per_class[mistake.predicted].name,
+                    percentage(mistake.probability, 1)});
+  }
+  const bool all = surest.size() == evaluation.mistakes.size();
+  return fmt::format("\n{}\n{}",
+                     all ? "Mistakes" : "The most confident mistakes (--mistakes lists them all)",
+                     format_table(rows, "<<<>"));
+}
+
 }  // namespace
+
+bool names_files(const Evaluation& evaluation) {
+  return !evaluation.mistakes.empty() && !evaluation.mistakes.front().file.empty();
+}
+
+std::string balanced_text(const Evaluation& evaluation) {
+  const ClassMetrics& weakest = *std::ranges::min_element(
+      evaluation.per_class, {}, [](const ClassMetrics& one) { return one.recall.value_or(2); });
+  std::string text = fmt::format("{} (baseline {}", percentage(evaluation.balanced_accuracy()),
+                                 percentage(evaluation.balanced_baseline()));
+  if (const double recall = weakest.recall.value_or(1); recall < 1) {
+    text += fmt::format("; lowest recall {} of {}, for '{}'",
+                        with_commas(std::llround(recall * static_cast<double>(weakest.support))),
+                        with_commas(weakest.support), weakest.name);
+  }
+  return text + ')';
+}
 
 std::string accuracy_text(const Evaluation& evaluation) {
   const Interval interval = evaluation.accuracy_interval();
@@ -79,25 +115,28 @@ std::string overlap_text(Index overlap, Index total, std::optional<double> accur
 std::string to_text(const Evaluation& evaluation) {
   constexpr std::size_t widest_matrix = 26;
   TextRows rows{{"accuracy", accuracy_text(evaluation)}};
-  rows.push_back({"balanced accuracy", percentage(evaluation.balanced_accuracy())});
+  rows.push_back({"balanced accuracy", balanced_text(evaluation)});
   const std::size_t k = evaluation.top_k.size();
   if (k > 1 && k < evaluation.per_class.size()) {
     rows.push_back({fmt::format("top-{} accuracy", k), percentage(evaluation.top_k.back())});
   }
   rows.push_back({"cross-entropy", with_decimals(evaluation.loss, 4)});
   rows.push_back({"calibration error", percentage(evaluation.calibration_error)});
-  return fmt::format("{}\n{}\n{}", format_table(rows, "<"), class_table(evaluation),
+  return fmt::format("{}\n{}\n{}{}", format_table(rows, "<"), class_table(evaluation),
                      evaluation.per_class.size() <= widest_matrix
                          ? confusion_table(evaluation)
-                         : commonest_confusions(evaluation));
+                         : commonest_confusions(evaluation),
+                     names_files(evaluation) ? surest_mistakes(evaluation) : "");
 }
 
 std::string mistakes_csv(const Evaluation& evaluation) {
-  std::string text = fmt::format("{}\n", mistakes_header);
+  const bool files = names_files(evaluation);
+  std::string text = fmt::format("{}{}\n", mistakes_header, files ? ",file" : "");
   for (const Mistake& mistake : evaluation.mistakes) {
-    text += fmt::format(
-        "{},{},{},{:.6g}\n", mistake.index, csv_field(evaluation.per_class[mistake.actual].name),
-        csv_field(evaluation.per_class[mistake.predicted].name), mistake.probability);
+    text += fmt::format("{},{},{},{:.6g}{}\n", mistake.index,
+                        csv_field(evaluation.per_class[mistake.actual].name),
+                        csv_field(evaluation.per_class[mistake.predicted].name),
+                        mistake.probability, files ? ',' + csv_field(mistake.file) : "");
   }
   return text;
 }

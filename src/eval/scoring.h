@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "convnet/core/function_ref.h"
+#include "convnet/data/load.h"
 #include "convnet/train/evaluation.h"
 
 // Metrics a stretch of samples at a time. With thousands of classes, all the scores at once would
@@ -22,8 +23,17 @@ Evaluation evaluate(ScoreSource scores, std::span<const std::int32_t> labels,
                     std::span<const std::string> unknown_classes, Team& team, int top_k = 5,
                     Index stretch = 0);
 
-LossAndAccuracy measure(ScoreSource scores, std::span<const std::int32_t> labels, Index classes,
-                        const Recipe& recipe);
+/// Turns each mistake's place among `samples` into its SampleId, and names its file.
+void identify_mistakes(Evaluation& evaluation, const Data& source, const Dataset& part,
+                       std::span<const SampleId> samples);
+
+bool far_from_even(const Evaluation& evaluation);
+
+/// The balanced accuracy with its baseline and the class that is found least, on one line.
+std::string balanced_text(const Evaluation& evaluation);
+
+/// Whether the mistakes have been given files.
+bool names_files(const Evaluation& evaluation);
 
 /// The accuracy on the samples without a flag; empty if there are none.
 std::optional<double> accuracy_without(const Evaluation& evaluation,
@@ -36,7 +46,7 @@ std::string overlap_text(Index overlap, Index total, std::optional<double> accur
 std::vector<std::vector<Index>> confusion_among(const Evaluation& evaluation,
                                                 std::span<const Index> classes);
 
-/// The first line of mistakes_csv.
+/// How mistakes_csv starts.
 constexpr std::string_view mistakes_header = "index,actual,predicted,probability";
 
 }  // namespace convnet

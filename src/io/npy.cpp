@@ -2,6 +2,8 @@
 #include <bit>
 #include <charconv>
 
+#include <fmt/ranges.h>
+
 #include "convnet/core/error.h"
 #include "core/text.h"
 #include "io/array_headers.h"
@@ -87,6 +89,13 @@ class NpyDictionary {
 };
 
 }  // namespace
+
+std::string npy_header(std::string_view type, std::span<const Index> sizes) {
+  const std::string dictionary = fmt::format(
+      "{{'descr': '{}', 'fortran_order': False, 'shape': ({})}}\n", type, fmt::join(sizes, ","));
+  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dictionary.size() & 255) +
+         static_cast<char>(dictionary.size() >> 8) + dictionary;
+}
 
 ArrayHeader read_npy_header(Stream& stream) {
   const int version = static_cast<std::uint8_t>(read_header_bytes(stream, 8)[6]);

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
 #include <set>
 #include <utility>
 
 #include "convnet/core/error.h"
 #include "convnet/model/model_file.h"
 #include "convnet/train/record.h"
-#include "core/random.h"
 #include "core/text.h"
-#include "data/copies.h"
+#include "data/groups.h"
 #include "data/split.h"
 #include "data/statistics.h"
 #include "train/division.h"
@@ -26,24 +24,11 @@ DataRequest request_in_form(DataRequest request, Shape shape, const Preparation&
   return request;
 }
 
-/// Unseen training samples, as many of each class as `owed` where there are, with their copies.
-std::vector<bool> draw_unseen(const Samples& train, const std::vector<bool>& seen,
-                              std::vector<Index> owed, std::uint64_t seed, Team& team) {
-  const auto leaders = first_copies(picture_hashes(*train.data, train.ids, team));
-  std::vector<Index> group_sizes(leaders.size());
-  for (const SampleId leader : leaders) ++group_sizes[leader];
-  std::vector<SampleId> order(leaders.size());
-  std::iota(order.begin(), order.end(), 0);
-  Random(seed, Purpose::split).shuffle(std::span(order));
-  std::vector<bool> drawn(leaders.size());
-  for (const SampleId place : order) {
-    Index& left = owed[train.data->labels[train.ids[place]]];
-    if (leaders[place] != place || seen[place] || left <= 0) continue;
-    drawn[place] = true;
-    left -= group_sizes[place];
-  }
-  for (std::size_t place = 0; place < drawn.size(); ++place) drawn[place] = drawn[leaders[place]];
-  return drawn;
+/// As models keep them.
+std::vector<PictureHash> short_hashes(const Samples& samples, Team& team) {
+  std::vector<PictureHash> hashes = hashes_of(samples, team);
+  for (PictureHash& hash : hashes) hash >>= 8 * (sizeof(PictureHash) - picture_hash_bytes);
+  return hashes;
 }
 
 std::vector<SampleId> merged(const std::vector<SampleId>& some, const std::vector<SampleId>& more) {
@@ -83,19 +68,21 @@ Seen seen_in_run(DataConfig config, const RunRecord& record, const Model& model,
 }  // namespace
 
 SeenPictures training_pictures(const RunData& data, Team& team) {
-  auto hashes = picture_hashes(*data.train.data, data.train.ids, team, picture_hash_bytes);
+  auto hashes = short_hashes(data.train, team);
   std::ranges::sort(hashes);
   hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
   return {data.shape(), data.source->preparation, std::move(hashes)};
 }
 
 DataForms::DataForms(std::shared_ptr<const Data> source, DataRequest request, Team& team)
-    : source_(std::move(source)), request_(std::move(request)), team_(team) {}
+    : source_(std::move(source)), request_(std::move(request)), team_(team) {
+  request_.arrays = source_->arrays;
+}
 
 const Dataset& DataForms::in_form(const Dataset& part, Shape shape,
                                   const Preparation& preparation) {
-  // Data made in memory has no other form.
-  if ((part.shape == shape && source_->preparation == preparation) || source_->path.empty()) {
+  const bool made_by_hand = source_->path.empty() && !source_->arrays;
+  if ((part.shape == shape && source_->preparation == preparation) || made_by_hand) {
     return part;
   }
   auto form = std::ranges::find_if(others_, [&](const auto& other) {
@@ -125,7 +112,8 @@ std::vector<bool> DataForms::find_seen(const Samples& samples, const Seen& seen)
     } catch (const InputError&) {
       continue;  // what cannot take that form was never seen in it
     }
-    const auto hashes = picture_hashes(*pictures, samples.ids, team_, picture_hash_bytes);
+    const auto hashes =
+        short_hashes(pictures == samples.data ? samples : Samples{pictures, samples.ids}, team_);
     for (std::size_t i = 0; i < hashes.size(); ++i) {
       if (std::ranges::binary_search(form.hashes, hashes[i])) flags[i] = true;
     }
@@ -133,15 +121,19 @@ std::vector<bool> DataForms::find_seen(const Samples& samples, const Seen& seen)
   return flags;
 }
 
-Index DataForms::make_validation_unseen(RunData& data, const Seen& seen, std::uint64_t split_seed) {
-  const auto [unseen, spoilt] = split_by(data.validation.ids, find_seen(data.validation, seen));
+Index DataForms::make_validation_unseen(RunData& data, const Seen& seen, const DataConfig& config) {
+  if (seen.forms.empty() || data.validation.empty()) return 0;
+  Samples& train = data.train;
+  const auto [unseen, spoilt] = split_by(
+      data.validation.ids,
+      spread_over_groups(find_seen(data.validation, seen), leaders_of(data.validation, team_)));
   data.validation.ids = unseen;
-  if (!spoilt.empty() && data.validation.data == data.train.data) {
-    const auto owed = class_counts(*data.train.data, spoilt, std::ssize(source_->all_classes()));
+  if (!spoilt.empty() && data.validation.data == train.data && config.folds == 0) {
+    const auto owed = class_counts(*train.data, spoilt, std::ssize(source_->all_classes()));
     const auto [kept, drawn] =
-        split_by(data.train.ids,
-                 draw_unseen(data.train, find_seen(data.train, seen), owed, split_seed, team_));
-    data.train.ids = merged(kept, spoilt);
+        split_by(train.ids, draw_groups(*train.data, train.ids, leaders_of(train, team_),
+                                        find_seen(train, seen), owed, config.split_seed));
+    train.ids = merged(kept, spoilt);
     data.validation.ids = merged(unseen, drawn);
   }
   return std::ssize(spoilt);
@@ -178,13 +170,24 @@ Seen seen_by(const std::filesystem::path& model_or_run, const Model& model, Team
   }
 }
 
-Seen seen_at_start(const Config& config, Team& team) {
-  if (config.init_from.empty()) return {.complete = true};
-  return seen_by(config.init_from, load_model(config.init_from), team, config.data.path);
+std::shared_ptr<const Parent> parent_of(const Config& config, const RunData& data, Team& team) {
+  if (config.init_from.empty()) return nullptr;
+  if (data.parent && data.parent->name == config.init_from) return data.parent;
+  Model model = load_model(config.init_from);
+  model.seen = seen_by(config.init_from, model, team, config.data.path);
+  return std::make_shared<const Parent>(Parent{config.init_from, std::move(model)});
 }
 
-Seen hold_out_from_start(const Config& config, RunData& data, Team& team) {
-  Seen seen = seen_at_start(config, team);
+Seen seen_at_start(const Config& config, const RunData& data, Team& team) {
+  const auto parent = parent_of(config, data, team);
+  return parent ? parent->model.seen : Seen{.complete = true};
+}
+
+void hold_out_from_start(const Config& config, RunData& data, Team& team) {
+  const auto parent = parent_of(config, data, team);
+  if (!parent || parent == data.parent) return;
+  data.parent = parent;
+  const Seen& seen = parent->model.seen;
   if (!seen.complete) {
     data.notes.push_back(fmt::format(
         "not all that {} was trained on is known, so this run's validation and test pictures may "
@@ -193,20 +196,24 @@ Seen hold_out_from_start(const Config& config, RunData& data, Team& team) {
   }
   DataForms forms(data.source, data_request(config.data), team);
   const Index wanted = data.validation.size();
-  const Index spoilt = forms.make_validation_unseen(data, seen, config.data.split_seed);
-  if (spoilt == 0) return seen;
+  const Index spoilt = forms.make_validation_unseen(data, seen, config.data);
+  if (spoilt == 0) return;
   if (data.validation.empty()) {
     throw InputError(
         "{} {} trained on every picture of {} that could be held out, so none is left for "
-        "validation; name new ones with data.validation_path, or set data.validation=0",
-        config.init_from, seen.complete ? "was" : "may have been", data.source->name);
+        "validation; {}",
+        config.init_from, seen.complete ? "was" : "may have been", data.source->name,
+        config.data.folds > 0
+            ? "folds need a model that was trained on other data"
+            : "name new ones with data.validation_path, or set data.validation=0");
   }
-  data.notes.push_back(fmt::format(
-      "{} was trained on {} of the {} pictures to be held out; validation takes {} that it has not "
-      "seen",
-      config.init_from, with_commas(spoilt), with_commas(wanted),
-      with_commas(data.validation.size())));
-  return seen;
+  data.notes.push_back(
+      fmt::format("{} was trained on {} of the {} pictures to be held out{}; validation takes {} "
+                  "that it has not "
+                  "seen",
+                  config.init_from, with_commas(spoilt), with_commas(wanted),
+                  config.data.group.empty() ? "" : ", or on their groups",
+                  with_commas(data.validation.size())));
 }
 
 }  // namespace convnet

@@ -26,10 +26,11 @@ class DataForms {
   /// A flag for each sample.
   std::vector<bool> find_seen(const Samples& samples, const Seen& seen);
 
-  /// Takes what is in `seen` out of the validation part, and returns how many that was. Where the
-  /// part was drawn from the training part, each changes places with an unseen training sample of
-  /// its class, while there are any.
-  Index make_validation_unseen(RunData& data, const Seen& seen, std::uint64_t split_seed);
+  /// Takes what is in `seen` out of the validation part, with the rest of its groups, and returns
+  /// how many that was. Where the part was drawn from the training part, they change places with
+  /// unseen training samples of their classes, while there are any. A fold takes none from the
+  /// others.
+  Index make_validation_unseen(RunData& data, const Seen& seen, const DataConfig& config);
 
  private:
   struct Form {
@@ -52,11 +53,14 @@ Seen seen_by(const std::filesystem::path& model_or_run, const Model& model, Team
 /// The run folder that a model file or checkpoint lies in; anything else as it is.
 std::filesystem::path run_folder_of(const std::filesystem::path& model_or_run);
 
-/// The same for config.init_from; complete and empty without one.
-Seen seen_at_start(const Config& config, Team& team);
+/// The model of config.init_from, which is read unless `data` has it; null without one.
+std::shared_ptr<const Parent> parent_of(const Config& config, const RunData& data, Team& team);
 
-/// Fits the validation part to config.init_from, and returns what that model has seen. Refuses if
-/// nothing is left to validate on.
-Seen hold_out_from_start(const Config& config, RunData& data, Team& team);
+/// What that model was trained on; complete and empty without one.
+Seen seen_at_start(const Config& config, const RunData& data, Team& team);
+
+/// Fits the validation part to that model, unless that has been done, and sets data.parent. Refuses
+/// if nothing is left to validate on.
+void hold_out_from_start(const Config& config, RunData& data, Team& team);
 
 }  // namespace convnet

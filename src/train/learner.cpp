@@ -33,7 +33,37 @@ void check_data(const Model& model, const Dataset& data) {
 Index planned_batch_size(const Model& model, const Recipe& recipe, const Dataset& data) {
   check_data(model, data);
   if (recipe.batch_size < 1) throw std::invalid_argument("a batch needs at least one image");
+  const auto fits = [](const auto& list, Index size) {
+    return list.empty() || std::ssize(list) == size;
+  };
+  if (!fits(recipe.class_weights, model.architecture.output().size()) ||
+      !std::ranges::all_of(recipe.class_weights, [](double weight) { return weight > 0; })) {
+    throw std::invalid_argument("the recipe needs a positive weight for each class, or none");
+  }
+  if (!fits(recipe.frozen, std::ssize(model.architecture.layers())))
+    throw std::invalid_argument(
+        "the recipe must say of every layer whether it is frozen, or of none");
   return std::clamp<Index>(data.size(), 1, recipe.batch_size);
+}
+
+/// The parameters' buffer in tasks, less the frozen layers: the mean of equal numbers may round.
+std::vector<Slice> averaged_chunks(const Architecture& architecture,
+                                   const std::vector<bool>& frozen) {
+  constexpr Index longest = 16384;
+  std::vector<Slice> chunks;
+  Index at = 0;
+  const auto add_up_to = [&](Index end) {
+    for (; at < end; at += longest) chunks.push_back({at, std::min(longest, end - at)});
+  };
+  const std::vector<NamedTensor> tensors = named_tensors(architecture);
+  const Index size = Parameters::size_for(architecture);
+  for (std::size_t i = 0; i < tensors.size() && !frozen.empty(); ++i) {
+    if (!frozen[tensors[i].layer]) continue;
+    add_up_to(tensors[i].slice.offset);
+    at = i + 1 < tensors.size() ? tensors[i + 1].slice.offset : size;
+  }
+  add_up_to(size);
+  return chunks;
 }
 
 }  // namespace
@@ -52,7 +82,10 @@ struct Learner::State {
                 team, recipe.precision),
         optimizer(model.architecture, model.parameters, recipe, team),
         readers(team.workers(), {model.architecture.input(), model.normalization}) {
-    if (recipe.ema > 0) average = model.parameters;
+    if (recipe.ema > 0) {
+      average = model.parameters;
+      averaged = averaged_chunks(architecture, recipe.frozen);
+    }
     tensors = optimizer.state();
     if (average) tensors.push_back({"average", &*average});
   }
@@ -91,13 +124,11 @@ struct Learner::State {
   }
 
   /// As PyTorch's AveragedModel with use_buffers: the first step sets the average.
-  void update_average(std::span<float> values, Index step) {
-    constexpr Index chunk = 16384;
+  void update_average(Parameters& values, Index step) {
     const double decay = step == 0 ? 0 : recipe.ema;
-    team.for_each(ceil_div(std::ssize(values), chunk), [&](Index index, int /*worker*/) {
-      const Index at = index * chunk;
-      engine::blend(values.subspan(at, std::min(chunk, std::ssize(values) - at)), decay,
-                    &model.parameters.all()[at], 1 - decay);
+    team.for_each(std::ssize(averaged), [&](Index index, int /*worker*/) {
+      const Slice chunk = averaged[index];
+      engine::blend(values[chunk], decay, model.parameters[chunk].data(), 1 - decay);
     });
   }
 
@@ -113,6 +144,7 @@ struct Learner::State {
   Optimizer optimizer;
   std::vector<engine::PixelReader> readers;
   std::optional<Parameters> average;
+  std::vector<Slice> averaged;
   std::vector<StateTensor> tensors;
 };
 
@@ -136,17 +168,20 @@ BatchResult Learner::step(Index step, std::span<const SampleId> batch) {
   const auto source = [&](Index image, std::span<float> pixels, int worker) {
     state.read(batch[image], step / state.steps_per_epoch, worker, pixels);
   };
-  const auto criterion = [&, weight = 1.0 / batch.size()](Index image, std::span<float> scores) {
+  double weight = 0;
+  for (const SampleId sample : batch)
+    weight += sample_weight(state.recipe, state.data.labels[sample]);
+  const auto criterion = [&, factor = 1 / weight](Index image, std::span<float> scores) {
     const int label = state.data.labels[batch[image]];
     const bool correct = best_class(scores) == label;
-    state.samples[image] = {differentiate_loss(state.recipe, scores, label, weight), correct};
+    state.samples[image] = {differentiate_loss(state.recipe, scores, label, factor), correct};
   };
   Random dropout(state.recipe.augment_seed, Purpose::dropout, step >> 32, step);
   state.team.hold([&] {
     state.network.forward_backward(batch, source, criterion, dropout.key());
     state.optimizer.update(state.network, step,
                            rate_factor(state.recipe, step, state.steps_per_epoch));
-    if (state.average) state.update_average(state.average->all(), step);
+    if (state.average) state.update_average(*state.average, step);
   });
 
   BatchResult result;

@@ -12,7 +12,7 @@ void describe_run(const Config& config, const RunData& data, const Team& team, R
 /// Whether `row` beats `best` on validation. A tie does not.
 bool improves_on(const EpochRecord& row, const EpochRecord& best, Monitor monitor);
 
-/// Sets `status` and `at_chance` for a run that ended with this accuracy on `judged`.
-void judge_run(double accuracy, const Samples& judged, RunRecord& record);
+/// Sets `status` and `at_chance` for a run that ended with these figures on `judged`.
+void judge_run(double accuracy, double balanced_accuracy, const Samples& judged, RunRecord& record);
 
 }  // namespace convnet

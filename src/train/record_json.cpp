@@ -12,6 +12,9 @@ struct JsonForm<EpochRecord> {
     member("train_accuracy", row.train_accuracy);
     member("validation_loss", row.validation_loss);
     member("validation_accuracy", row.validation_accuracy);
+    member("validation_balanced_accuracy", row.validation_balanced_accuracy);
+    member("validation_auc", row.validation_auc);
+    member("validation_cross_entropy", row.validation_cross_entropy);
     member("learning_rate", row.learning_rate);
     member("seconds", row.seconds);
     member("extra", row.extra);
@@ -33,6 +36,12 @@ struct JsonForm<DataRecord> {
     member("overlap", data.overlap);
     member("copies_together", data.copies_together);
     member("majority_baseline", data.majority_baseline);
+    member("validation_baseline", data.validation_baseline);
+    member("class_counts", data.class_counts);
+    member("uneven", data.uneven);
+    member("group_overlap", data.group_overlap);
+    member("folds", data.folds);
+    member("fold", data.fold);
     member("skipped", data.skipped);
     member("skipped_pictures", data.skipped_pictures);
   }
@@ -44,8 +53,16 @@ struct JsonForm<RunRecord> {
     member("status", record.status);
     member("test_accuracy", record.test_accuracy);
     member("test_accuracy_unseen", record.test_accuracy_unseen);
+    member("test_balanced_accuracy", record.test_balanced_accuracy);
+    member("test_auc", record.test_auc);
+    member("test_loss", record.test_loss);
+    member("views", record.views);
+    member("test_accuracy_single_view", record.test_accuracy_single_view);
     member("validation_accuracy", record.validation_accuracy);
+    member("validation_balanced_accuracy", record.validation_balanced_accuracy);
+    member("validation_auc", record.validation_auc);
     member("validation_loss", record.validation_loss);
+    member("validation_cross_entropy", record.validation_cross_entropy);
     member("at_chance", record.at_chance);
     member("model_epoch", record.model_epoch);
     member("stopped_early", record.stopped_early);
@@ -64,7 +81,18 @@ struct JsonForm<RunRecord> {
   }
 };
 
+namespace {
+
 constexpr int run_format_version = 2;
+
+/// Gives those of `names` that an earlier file lacks the values of a new record.
+template <typename Record>
+void supply_members(nlohmann::json& json, std::initializer_list<const char*> names) {
+  static const nlohmann::json fresh = write_json(Record{});
+  for (const char* name : names) json.emplace(name, fresh.at(name));
+}
+
+}  // namespace
 
 void to_json(nlohmann::ordered_json& json, const DataRecord& data) {
   write_members(json, data);
@@ -85,6 +113,15 @@ RunRecord parse_record(std::string_view text, std::string_view name) {
       nlohmann::json& data = json.at("data");
       data["copies_together"] = false;
       json["test_accuracy_unseen"] = data.at("overlap") == 0 ? json.at("test_accuracy") : nullptr;
+    }
+    supply_members<RunRecord>(json, {"test_balanced_accuracy", "test_auc", "test_loss", "views",
+                                     "test_accuracy_single_view", "validation_balanced_accuracy",
+                                     "validation_auc", "validation_cross_entropy"});
+    supply_members<DataRecord>(json.at("data"), {"validation_baseline", "class_counts", "uneven",
+                                                 "group_overlap", "folds", "fold"});
+    for (nlohmann::json& row : json.at("epochs")) {
+      supply_members<EpochRecord>(
+          row, {"validation_balanced_accuracy", "validation_auc", "validation_cross_entropy"});
     }
     RunRecord record;
     read_json(record, json);

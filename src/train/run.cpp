@@ -12,7 +12,11 @@
 #include "core/allowance.h"
 #include "core/random.h"
 #include "core/stopwatch.h"
+#include "data/statistics.h"
+#include "eval/loss.h"
 #include "eval/scoring.h"
+#include "train/continuation.h"
+#include "train/freezing.h"
 #include "train/layer_statistics.h"
 #include "train/outcome.h"
 #include "train/run_folder.h"
@@ -29,6 +33,15 @@ constexpr Index samples_between_progress = 1024;
 /// Enough for a chart; exact curves would be most of a sweep's disk space.
 constexpr Index stored_roc_points = 100;
 const char* const best_weights = "best";
+
+/// Leaves scoring when the run is asked to stop.
+struct StopAsked {};
+
+struct PartScores {
+  /// The one that the run trains on.
+  double loss = 0;
+  Evaluation evaluation;
+};
 
 /// The loop. All that it changes is in `now_` and the Learner, so a checkpoint is a copy of those.
 class TrainingLoop {
@@ -58,27 +71,43 @@ class TrainingLoop {
     clock_ = clock;
     seconds_before_ = record().seconds + options_.seconds_before;
     if (record().epochs.empty()) score_start();
-    while (running() && !all_epochs_done()) {
-      // After the last epoch, conclude() saves instead.
-      if (folder_ != nullptr && folder_->wants_checkpoint()) folder_->save_checkpoint(snapshot());
-      train_epoch();
+    std::optional<Run> result;
+    try {
+      while (running() && !all_epochs_done()) {
+        // After the last epoch, conclude() saves instead.
+        if (folder_ != nullptr && folder_->wants_checkpoint()) folder_->save_checkpoint(snapshot());
+        heeds_stop_ = true;
+        train_epoch();
+      }
+      // To ask for a stop after the last epoch is to ask for its result.
+      heeds_stop_ = !stop_asked();
+      if (running()) result = conclude();
+    } catch (const StopAsked&) {
+      if (running()) record().status = RunStatus::stopped;
     }
     if (record().status == RunStatus::stopped && folder_ != nullptr && is_sound()) {
       folder_->save_checkpoint(snapshot());
     }
-    Run run{.model = now_.model};
-    if (running()) conclude(run);
+    Run run = result ? std::move(*result) : Run{.model = now_.model};
     update_times();
-    if (folder_ != nullptr) folder_->finish(record(), run.test);
     run.record = std::move(record());
+    if (folder_ != nullptr) folder_->finish(run);
     return run;
   }
 
  private:
   RunRecord& record() { return now_.record; }
   bool running() { return record().status == RunStatus::running; }
+  bool stop_asked() const {
+    return options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed);
+  }
+  /// Worked out afresh, since a run that had ended may have been given more epochs.
   bool all_epochs_done() {
-    return record().stopped_early || std::ssize(record().epochs) > recipe_.epochs;
+    const int epoch = record().epochs.back().epoch;
+    const int patience = config_.stopping.patience;
+    record().stopped_early =
+        patience > 0 && epoch - record().model_epoch >= patience && epoch < recipe_.epochs;
+    return record().stopped_early || epoch >= recipe_.epochs;
   }
 
   /// Marks the run as diverged unless `finite`.
@@ -88,32 +117,59 @@ class TrainingLoop {
   }
   bool is_sound() { return stays_finite(all_finite(now_.model.parameters.all())); }
 
-  std::vector<float> scores_of(const Samples& samples, Index first, Index count) {
-    return scorer_.scores(*samples.data, std::span(samples.ids).subspan(first, count));
+  std::vector<float> scores_of(const Dataset& data, std::span<const SampleId> ids) {
+    std::vector<float> scores;
+    scores.reserve(ids.size() * data_.classes());
+    for (Index first = 0; first < std::ssize(ids); first += samples_between_progress) {
+      if (heeds_stop_ && stop_asked()) throw StopAsked();
+      const Index count = std::min(samples_between_progress, std::ssize(ids) - first);
+      const std::vector<float> some = scorer_.scores(data, ids.subspan(first, count));
+      scores.insert(scores.end(), some.begin(), some.end());
+    }
+    return scores;
   }
 
-  LossAndAccuracy score(const Samples& samples) {
-    const LossAndAccuracy result =
-        measure([&](Index first, Index count) { return scores_of(samples, first, count); },
-                samples.labels(), data_.classes(), recipe_);
-    stays_finite(std::isfinite(result.loss));
-    return result;
+  PartScores score(const Samples& samples) {
+    const std::vector<std::int32_t> labels = samples.labels();
+    MeanLoss loss(recipe_);
+    Index counted = 0;
+    const auto scores = [&](Index first, Index count) {
+      std::vector<float> some =
+          scores_of(*samples.data, std::span(samples.ids).subspan(first, count));
+      if (first == counted) {
+        loss.add(some, std::span(labels).subspan(first, count));
+        counted += count;
+      }
+      if (!stays_finite(all_finite(some))) std::ranges::fill(some, 0);
+      return some;
+    };
+    Evaluation evaluation =
+        evaluate(scores, labels, now_.model.classes, data_.source->unknown_classes, team_);
+    stays_finite(std::isfinite(loss.mean()));
+    return {loss.mean(), std::move(evaluation)};
   }
 
   void validate(const Samples& samples, EpochRecord& row) {
     if (samples.empty()) return;
-    const LossAndAccuracy result = score(samples);
-    row.validation_loss = result.loss;
-    row.validation_accuracy = result.accuracy;
+    auto [loss, evaluation] = score(samples);
+    row.validation_loss = loss;
+    row.validation_accuracy = evaluation.accuracy();
+    row.validation_balanced_accuracy = evaluation.balanced_accuracy();
+    row.validation_auc = evaluation.macro_auc;
+    row.validation_cross_entropy = evaluation.loss;
+    if (keeps_validation()) validated_ = std::move(evaluation);
   }
+
+  /// Whether the validation part is what the run will be judged by.
+  bool keeps_validation() const { return config_.data.folds > 0 || data_.test.empty(); }
 
   /// Fresh weights are at chance, and a glance shows that. Others may turn out to be the result.
   bool start_competes() const { return recipe_.epochs == 0 || !config_.init_from.empty(); }
 
   void score_start() {
-    const LossAndAccuracy result = score(data_.train.spread(glance_samples));
-    EpochRecord row{.train_loss = result.loss,
-                    .train_accuracy = result.accuracy,
+    const PartScores glance = score(data_.train.spread(glance_samples));
+    EpochRecord row{.train_loss = glance.loss,
+                    .train_accuracy = glance.evaluation.accuracy(),
                     .learning_rate = recipe_.epochs > 0 ? learner_.learning_rate(0) : 0};
     validate(start_competes() ? data_.validation : data_.validation.spread(glance_samples), row);
     add_row(std::move(row));
@@ -146,9 +202,9 @@ class TrainingLoop {
     if (recipe_.shuffle)
       Random(recipe_.order_seed, Purpose::order, epoch).shuffle(std::span(order));
     const Index size = std::ssize(order);
-    Index first = record().steps % steps_per_epoch_ * recipe_.batch_size;
+    Index first = (record().steps - (epoch - 1) * steps_per_epoch_) * recipe_.batch_size;
     for (Index reported = first; first < size && running();) {
-      if (options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed)) {
+      if (stop_asked()) {
         record().status = RunStatus::stopped;
         break;
       }
@@ -172,7 +228,8 @@ class TrainingLoop {
     const int epoch = static_cast<int>(record().epochs.size());
     take_steps(epoch);
     if (!running() || !is_sound()) return;
-    const EpochTally tally = std::exchange(now_.tally, {});
+    const EpochTally& tally = now_.tally;
+    // Balanced weights also sum to this.
     const auto samples = static_cast<double>(data_.train.size());
     EpochRecord row{.epoch = epoch,
                     .train_loss = tally.loss / samples,
@@ -182,6 +239,7 @@ class TrainingLoop {
                     .extra = tally.statistics};
     if (!data_.validation.empty() || measures(epoch)) scorer_.load(learner_.result());
     validate(data_.validation, row);
+    now_.tally = {};
     if (running()) add_row(std::move(row));
   }
 
@@ -198,8 +256,6 @@ class TrainingLoop {
       best = row.epoch;
       if (stopping.keep_best) now_.state.insert_or_assign(best_weights, learner_.result());
     }
-    record().stopped_early = stopping.patience > 0 && row.epoch - best >= stopping.patience &&
-                             row.epoch < recipe_.epochs;
     record().epochs.push_back(std::move(row));
   }
 
@@ -220,35 +276,53 @@ class TrainingLoop {
     return checkpoint;
   }
 
-  std::optional<Evaluation> score_test() {
-    const auto scores = [&](Index first, Index count) {
-      std::vector<float> some = scores_of(data_.test, first, count);
-      if (!stays_finite(all_finite(some))) std::ranges::fill(some, 0);
-      return some;
-    };
-    Evaluation test = evaluate(scores, data_.test.labels(), now_.model.classes,
-                               data_.source->unknown_classes, team_);
-    if (!running()) return std::nullopt;
-    for (ClassMetrics& metrics : test.per_class) {
+  Evaluation as_stored(Evaluation evaluation, const Samples& samples) const {
+    for (ClassMetrics& metrics : evaluation.per_class) {
       metrics.roc = metrics.roc.thinned(stored_roc_points);
     }
-    record().test_accuracy = test.accuracy();
-    record().test_accuracy_unseen = accuracy_without(test, seen_in_test_);
-    return test;
+    identify_mistakes(evaluation, *data_.source, *samples.data, samples.ids);
+    return evaluation;
   }
 
-  void conclude(Run& run) {
-    const bool keep_best = config_.stopping.keep_best;
-    run.model.parameters = keep_best ? now_.state.at(best_weights) : learner_.result();
+  std::optional<Evaluation> score_test() {
+    Evaluation test = score(data_.test).evaluation;
+    if (!running()) return std::nullopt;
+    record().test_accuracy = test.accuracy();
+    record().test_accuracy_unseen = accuracy_without(test, seen_in_test_);
+    record().test_balanced_accuracy = test.balanced_accuracy();
+    record().test_auc = test.macro_auc;
+    record().test_loss = test.loss;
+    return as_stored(std::move(test), data_.test);
+  }
+
+  /// The row of the epoch that gives the model, whose weights the scorer must have.
+  EpochRecord model_row() {
+    const EpochRecord& last = record().epochs.back();
+    EpochRecord row = config_.stopping.keep_best ? record().epochs.at(record().model_epoch) : last;
+    // Rows of format version 1 lack figures, and may have scored pictures that were trained on.
+    const bool stale = !record().data.copies_together || !row.validation_balanced_accuracy;
+    if (stale || (keeps_validation() && (!validated_ || row.epoch != last.epoch))) {
+      validate(data_.validation, row = {.epoch = row.epoch});
+    }
+    return row;
+  }
+
+  Run conclude() {
+    Run run{.model = now_.model};
+    run.model.parameters =
+        config_.stopping.keep_best ? now_.state.at(best_weights) : learner_.result();
     scorer_.load(run.model.parameters);
-    EpochRecord row = keep_best ? record().epochs.at(record().model_epoch) : record().epochs.back();
-    // Such a run's earlier rows may have scored pictures that it trained on.
-    if (!record().data.copies_together) validate(data_.validation, row = {.epoch = row.epoch});
-    const bool validated = data_.validation.size() >= fewest_to_judge;
-    const Samples judged = validated ? data_.validation : data_.train.spread(glance_samples);
-    const double accuracy =
-        validated ? row.validation_accuracy.value_or(0) : score(judged).accuracy;
-    if (!running()) return;
+    const EpochRecord row = model_row();
+    Samples judged = data_.validation;
+    double accuracy = row.validation_accuracy.value_or(0);
+    double balanced_accuracy = row.validation_balanced_accuracy.value_or(0);
+    if (judged.size() < fewest_to_judge) {
+      judged = data_.train.spread(glance_samples);
+      const Evaluation glance = score(judged).evaluation;
+      accuracy = glance.accuracy();
+      balanced_accuracy = glance.balanced_accuracy();
+    }
+    if (!running()) return run;
 
     // The files are written while the test part is scored.
     if (folder_ != nullptr) {
@@ -256,11 +330,16 @@ class TrainingLoop {
           run.model, options_.checkpoint_every_epoch ? std::optional(snapshot()) : std::nullopt);
     }
     if (options_.score_test && !data_.test.empty()) run.test = score_test();
-    if (!running()) return;
+    if (!running()) return run;
+    if (validated_) run.validation = as_stored(std::move(*validated_), data_.validation);
     record().model_epoch = row.epoch;
     record().validation_accuracy = row.validation_accuracy;
     record().validation_loss = row.validation_loss;
-    judge_run(accuracy, judged, record());
+    record().validation_balanced_accuracy = row.validation_balanced_accuracy;
+    record().validation_auc = row.validation_auc;
+    record().validation_cross_entropy = row.validation_cross_entropy;
+    judge_run(accuracy, balanced_accuracy, judged, record());
+    return run;
   }
 
   const Config& config_;
@@ -274,6 +353,10 @@ class TrainingLoop {
   Checkpoint now_;
   Learner learner_;
   Scorer scorer_;
+  /// The last scoring of the validation part, if keeps_validation().
+  std::optional<Evaluation> validated_;
+  /// Not before there is a row for a checkpoint to hold.
+  bool heeds_stop_ = false;
   Stopwatch clock_;
   double seconds_before_ = 0;
 };
@@ -281,10 +364,19 @@ class TrainingLoop {
 }  // namespace
 
 void check_run(const Config& config, const RunData& data) {
-  build_architecture(config, data.shape(), data.classes());
-  if ((config.stopping.keep_best || config.stopping.patience > 0) && data.validation.empty()) {
+  frozen_layers(config, build_architecture(config, data.shape(), data.classes()));
+  const Stopping& stopping = config.stopping;
+  if (!stopping.keep_best && stopping.patience == 0) return;
+  if (data.validation.empty()) {
     throw InputError("train.{} needs validation data, and nothing is held out; see data.validation",
-                     config.stopping.keep_best ? "keep_best" : "patience");
+                     stopping.keep_best ? "keep_best" : "patience");
+  }
+  if (stopping.monitor == Monitor::auc &&
+      majority_baseline(*data.validation.data, data.validation.ids) == 1) {
+    throw InputError(
+        "train.monitor = auc needs two classes in the validation part, which has only one; hold "
+        "out "
+        "more with data.validation");
   }
 }
 
@@ -296,10 +388,13 @@ Run train(const Config& config, const RunData& data, Team& team, const RunOption
   std::optional<Checkpoint> saved = folder ? folder->take_checkpoint() : std::nullopt;
   if (const auto record = folder ? folder->finished() : std::nullopt) {
     if (record->status != RunStatus::diverged) {
-      return {*record, load_model(options.folder), read_evaluation(options.folder)};
+      return {*record, load_model(options.folder), read_evaluation(options.folder),
+              read_validation(options.folder)};
     }
     return {*record, saved ? std::move(saved->model) : initial_model(config, data, team)};
   }
+  if (!saved && !options.continues.empty())
+    saved = checkpoint_to_continue(options.continues, config, data);
   check_memory(config, data, team.workers(), available_memory());
 
   std::unique_ptr<Run> run;

@@ -23,8 +23,10 @@ Normalization normalization_for(Normalize kind, const Samples& train, Team& team
 }
 
 std::shared_ptr<const Data> load_source(const DataConfig& config, Team& team,
-                                        std::function<void(Index, Index)> progress) {
+                                        std::function<void(Index, Index)> progress,
+                                        std::shared_ptr<const Arrays> arrays = {}) {
   DataRequest request = data_request(config);
+  request.arrays = std::move(arrays);
   request.progress = std::move(progress);
   return std::make_shared<const Data>(load_data(request, team));
 }
@@ -32,6 +34,7 @@ std::shared_ptr<const Data> load_source(const DataConfig& config, Team& team,
 /// The section less the keys that only divide what was loaded.
 DataConfig loading_keys(DataConfig config) {
   config.validation = 0;
+  config.folds = config.fold = 0;
   config.split_seed = 0;
   config.limit = 0;
   config.normalize = {};
@@ -50,7 +53,7 @@ Samples Samples::spread(Index count) const {
   if (size() <= count) return *this;
   // One from each stretch, at a random place: a fixed step could keep time with the classes.
   Random random(0, Purpose::limit);
-  Samples some{data};
+  Samples some{.data = data, .hashes = hashes};
   for (Index i = 0; i < count; ++i) {
     const Index begin = i * size() / count;
     some.ids.push_back(ids[begin + random.below((i + 1) * size() / count - begin)]);
@@ -69,7 +72,8 @@ DataRequest data_request(const DataConfig& config) {
           .channels = config.channels,
           .range = config.range,
           .fit = config.fit,
-          .transpose = config.transpose};
+          .transpose = config.transpose,
+          .group = config.group};
 }
 
 RunData prepare_data(std::shared_ptr<const Data> source, const DataConfig& config, Team& team) {
@@ -81,7 +85,8 @@ RunData prepare_data(std::shared_ptr<const Data> source, const DataConfig& confi
   const Dataset& pictures = *data.train.data;
   data.normalization = normalization_for(config.normalize, data.train, team);
   data.framing = measure_framing(pictures, data.train.ids);
-  data.overlap = count_overlap(pictures, data.train.ids, *data.test.data, data.test.ids, team);
+  const std::vector<bool> copied = find_copies(data.train, data.test, team);
+  data.overlap = std::count(copied.begin(), copied.end(), true);
   return data;
 }
 
@@ -97,7 +102,7 @@ const RunData& DataCache::get(const DataConfig& config, Team& team,
     if (known == config) return *data;
     if (loading_keys(known) == loading_keys(config)) source = data->source;
   }
-  if (!source) source = load_source(config, team, progress);
+  if (!source) source = load_source(config, team, progress, arrays_);
   auto data = std::make_unique<RunData>(prepare_data(source, config, team));
   return *prepared_.emplace_back(config, std::move(data)).second;
 }

@@ -3,10 +3,9 @@
 #include <chrono>
 #include <utility>
 
-#include <fmt/ranges.h>
-
 #include "convnet/model/model_file.h"
 #include "eval/evaluation_json.h"
+#include "train/continuation.h"
 #include "train/record_text.h"
 
 namespace convnet {
@@ -15,24 +14,6 @@ namespace {
 /// Seconds. Epochs shorter than the first would otherwise spend more on saving than on training.
 constexpr double shortest_checkpoint_gap = 0.05;
 constexpr double relaxed_checkpoint_gap = 10;
-
-/// The config with paths that mean the same from any folder, and with the data that was found.
-Config with_pinned_paths(Config config, const RunData& data) {
-  if (!data.source->subset.empty()) config.data.subset = data.source->subset;
-  const auto pin = [](std::string& path) {
-    std::error_code ignored;
-    if (std::filesystem::exists(path, ignored)) path = std::filesystem::canonical(path);
-  };
-  for (std::string* path : config.data.paths()) pin(*path);
-  pin(config.init_from);
-  if (!data.source->path.empty()) config.data.path = data.source->path;
-  return config;
-}
-
-std::string counts_of(Index train, Index validation, Index test, const std::string& checksum) {
-  return fmt::format("{} training, {} validation and {} test samples with checksum {}", train,
-                     validation, test, checksum);
-}
 
 /// A killed writer leaves its draft, and on a full disk that room is needed.
 void remove_drafts(const std::filesystem::path& folder) {
@@ -65,36 +46,15 @@ void RunFolder::inspect() {
   std::optional<RunRecord> record = read_record(path_);
   if (const auto file = path_ / checkpoint_file_name; exists(file)) {
     checkpoint_ = read_checkpoint(file);
-    check_unchanged(ConfigText::parse(checkpoint_->config, file.string()).resolve(),
-                    &checkpoint_->record);
+    check_unchanged(path_, ConfigText::parse(checkpoint_->config, file.string()).resolve(),
+                    &checkpoint_->record, config_, data_);
   } else {
-    check_unchanged(ConfigText::load(path_).resolve(), record ? &*record : nullptr);
+    check_unchanged(path_, ConfigText::load(path_).resolve(), record ? &*record : nullptr, config_,
+                    data_);
   }
   if (record && record->finished()) finished_ = std::move(record);
   // Without a lock, a draft may be that of a process still at work.
   if (lock_ && lock_->exclusive()) remove_drafts(path_);
-}
-
-void RunFolder::check_unchanged(Config before, const RunRecord* record) const {
-  // Data may move; its checksum says whether it is the same.
-  Config now = config_;
-  for (Config* config : {&before, &now}) {
-    for (std::string* path : config->data.paths()) path->clear();
-  }
-  if (const auto changes = differences(before, now); !changes.empty()) {
-    throw InputError(
-        "cannot resume {}, because its config has changed: {}. To go on from its weights with "
-        "other "
-        "settings, start a new run with --init-from",
-        path_.string(), fmt::join(changes, "; "));
-  }
-  if (record == nullptr || record->data.checksum == data_.source->checksum) return;
-  const DataRecord& old = record->data;
-  throw InputError("cannot resume {}, because its data has changed: {} had {}, and {} has {}",
-                   path_.string(), old.name,
-                   counts_of(old.train, old.validation, old.test, old.checksum), data_.source->name,
-                   counts_of(data_.train.size(), data_.validation.size(), data_.test.size(),
-                             data_.source->checksum));
 }
 
 void RunFolder::begin() {
@@ -147,11 +107,12 @@ void RunFolder::save_result(Model model, std::optional<Checkpoint> last) {
   });
 }
 
-void RunFolder::finish(const RunRecord& record, const std::optional<Evaluation>& test) {
-  if (test) write_file(path_ / evaluation_file_name, evaluation_text(*test));
+void RunFolder::finish(const Run& run) {
+  if (run.test) write_file(path_ / evaluation_file_name, evaluation_text(*run.test));
+  if (run.validation) write_file(path_ / validation_file_name, evaluation_text(*run.validation));
   wait_for_writer();
-  if (record.status == RunStatus::diverged) remove(path_ / model_file_name);
-  write_record(record);
+  if (run.record.status == RunStatus::diverged) remove(path_ / model_file_name);
+  write_record(run.record);
 }
 
 void RunFolder::discard_if_untrained() {
@@ -161,10 +122,10 @@ void RunFolder::discard_if_untrained() {
   for (const std::filesystem::path& file : run_files(path_)) remove(file, ignored);
 }
 
-void RunFolder::write_checkpoint(Checkpoint& checkpoint) const {
+void RunFolder::write_checkpoint(Checkpoint& checkpoint) {
   checkpoint.config = to_text(config_);
   // begin() did not wait for the disk.
-  if (checkpoint.record.steps == 0)
+  if (!std::exchange(config_is_safe_, true))
     write_file(path_ / config_file_name, checkpoint.config, survives_);
   write_file(path_ / checkpoint_file_name, encode_checkpoint(checkpoint), survives_);
 }

@@ -34,15 +34,14 @@ class RunFolder {
   /// `last` is the checkpoint that goes with the model, if the run keeps them for every epoch.
   void save_result(Model model, std::optional<Checkpoint> last);
   /// Waits for the rest, then writes run.json last.
-  void finish(const RunRecord& record, const std::optional<Evaluation>& test);
+  void finish(const Run& run);
   /// Removes the files of a run that began here and has no step to lose.
   void discard_if_untrained();
 
  private:
   void lock();
   void inspect();
-  void check_unchanged(Config before, const RunRecord* record) const;
-  void write_checkpoint(Checkpoint& checkpoint) const;
+  void write_checkpoint(Checkpoint& checkpoint);
   void write_record(const RunRecord& record) const;
   void wait_for_writer();
   void write_later(std::function<void()> job);
@@ -56,6 +55,7 @@ class RunFolder {
   std::optional<RunRecord> finished_;
   std::optional<Checkpoint> checkpoint_;
   bool untrained_ = false;
+  bool config_is_safe_ = false;
   Stopwatch clock_;
   double next_checkpoint_at_;
   // Last, so that it is joined before anything that it uses goes.

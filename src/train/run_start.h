@@ -20,7 +20,4 @@ struct RunStart {
 RunStart start_run(const Config& config, RunData data, std::optional<Checkpoint> saved,
                    const RunOptions& options, Team& team);
 
-/// A batch is never planned larger than the data.
-Recipe recipe_for(const Config& config, const RunData& data);
-
 }  // namespace convnet

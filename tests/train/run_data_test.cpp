@@ -49,7 +49,7 @@ TEST(RunData, ASuppliedValidationPartLosesWhatIsTrainedOn) {
   EXPECT_THAT(testing::prepared(source, config).validation.ids, ElementsAre(3, 4, 5, 6, 7));
   source.validation = source.train;
   EXPECT_THAT(testing::refusal([&] { testing::prepared(source, config); }),
-              HasSubstr("every validation picture"));
+              HasSubstr("all validation pictures"));
 }
 
 TEST(RunData, CopiesStayOnOneSideOfTheSplit) {

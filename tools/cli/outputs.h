@@ -14,6 +14,8 @@ namespace convnet::cli {
 /// A `mark` is what every output of a kind has within its first 256 bytes, such as a CSV header.
 class Outputs {
  public:
+  explicit Outputs(bool force = false) : force_(force) {}
+
   /// Declares --force.
   void force_option(Command& command);
 

@@ -106,13 +106,13 @@ ScoringData load_samples(const ScoringRequest& asked, std::span<const Model> mod
 
   if (part == Part::validation) {
     // Which samples are unseen is the models' to say, whatever the training part holds now.
-    const bool supplied = source->validation.size() > 0 && seen.complete;
+    const bool supplied = source->validation.size() > 0 && config.folds == 0 && seen.complete;
     RunData divided = divide(source, config, supplied ? Copies::ignored : Copies::together, team);
     if (divided.validation.empty()) {
       throw InputError("nothing of {} is held out for validation; see data.validation",
                        source->name);
     }
-    data.left_out = data.forms.make_validation_unseen(divided, seen, config.split_seed);
+    data.left_out = data.forms.make_validation_unseen(divided, seen, config);
     data.samples = std::move(divided.validation);
     data.seen.assign(data.samples.size(), false);
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "convnet/config/arithmetic.h"
 #include "convnet/config/optimizer.h"
@@ -14,6 +15,18 @@ enum class Loss { cross_entropy, mse };
 template <>
 inline constexpr auto names_of<Loss> = name_list("cross_entropy", "mse");
 
+/// What a warp finds past a picture's edge.
+enum class Edges { repeat, reflect };
+template <>
+inline constexpr auto names_of<Edges> = name_list("repeat", "reflect");
+
+/// What trains the parameters that Muon leaves.
+enum class AuxOptimizer { adam, sgd };
+template <>
+inline constexpr auto names_of<AuxOptimizer> = name_list("adam", "sgd");
+
+constexpr int max_muon_steps = 5;
+
 /// The [augment] section. Each amount is the largest one; a sample draws uniformly up to it, in
 /// either direction.
 struct Augmentation {
@@ -23,6 +36,15 @@ struct Augmentation {
   float shear = 0;      ///< Degrees.
   bool flip = false;    ///< Left to right, half of the time.
   int cutout = 0;       ///< The side of one erased square, in pixels.
+  /// With `flip`: a picture is mirrored in every other epoch.
+  bool alternate_flips = false;
+  /// `translate` draws whole numbers, so that a shift does not blur.
+  bool whole_pixels = false;
+  Edges edges = Edges::repeat;
+  /// Fractions, as in torchvision's ColorJitter.
+  float brightness = 0;
+  float contrast = 0;
+  float saturation = 0;
 
   bool operator==(const Augmentation&) const = default;
 };
@@ -69,6 +91,26 @@ struct Recipe {
 
   Augmentation augmentation;
   Precision precision = Precision::f32;
+
+  /// Newton-Schulz steps, 1 to max_muon_steps.
+  int muon_steps = max_muon_steps;
+  /// Before each step, scales each of Muon's kernels so that its filters' mean squared norm is 1.
+  bool muon_normalize = false;
+  AuxOptimizer aux_optimizer = AuxOptimizer::adam;
+  /// For SGD as `aux_optimizer`.
+  double sgd_learning_rate = 0.01;
+  double sgd_momentum = 0.9;
+  /// Multiplies the rate of biases and batch norm's shifts, and divides their `l2` and
+  /// `weight_decay`.
+  double bias_rate_factor = 1;
+  bool learn_batch_norm_scale = true;
+
+  // These two depend on the data, so a Config's recipe has neither until recipe_for adds them.
+  /// One for each class, like `weight` in PyTorch's CrossEntropyLoss; empty is all 1.
+  std::vector<double> class_weights;
+  /// One for each layer; empty is none. A frozen layer's tensors never change, and it normalises by
+  /// its running statistics.
+  std::vector<bool> frozen;
 
   bool operator==(const Recipe&) const = default;
 };

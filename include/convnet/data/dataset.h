@@ -22,10 +22,17 @@ struct Dataset {
   std::vector<std::int32_t> labels;
   /// Each sample's picture file, with an archive as if it were a folder; empty for other data.
   std::vector<std::string> files;
+  /// Each sample's group, such as its patient; empty unless a request asked for groups. A sample
+  /// whose group has no name is one by itself.
+  std::vector<std::string> groups;
+  /// In place of `pixels`, which is then empty: a caller's array, which must outlive this.
+  std::span<const std::uint8_t> borrowed;
 
-  Index size() const { return pixels.empty() ? 0 : std::ssize(pixels) / shape.size(); }
+  /// Every sample's pixels, whoever owns them.
+  std::span<const std::uint8_t> bytes() const { return borrowed.empty() ? pixels : borrowed; }
+  Index size() const { return bytes().empty() ? 0 : std::ssize(bytes()) / shape.size(); }
   std::span<const std::uint8_t> image(Index sample) const {
-    return std::span(pixels).subspan(sample * shape.size(), shape.size());
+    return bytes().subspan(sample * shape.size(), shape.size());
   }
 };
 

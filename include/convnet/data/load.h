@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,12 +13,25 @@
 #include "convnet/core/preparation.h"
 #include "convnet/core/team.h"
 #include "convnet/data/dataset.h"
+#include "convnet/io/array_view.h"
 
 namespace convnet {
 
 enum class Part { train, validation, test };
 template <>
 inline constexpr auto names_of<Part> = name_list("train", "validation", "test");
+
+/// One part in the caller's memory, in any layout that npy files may have.
+struct PartArrays {
+  ArrayView pictures;
+  std::optional<ArrayView> labels;
+  /// For the training part: a number or a name for each picture. A group is held out whole.
+  std::optional<ArrayView> groups;
+};
+using Arrays = std::map<Part, PartArrays>;
+
+/// In place of a path: the request's `arrays`.
+constexpr std::string_view arrays_source = "<arrays>";
 
 /// Which data to load, and how.
 struct DataRequest {
@@ -51,6 +66,11 @@ struct DataRequest {
   bool labels_optional = false;
   /// Called from any thread while pictures are decoded.
   std::function<void(Index done, Index total)> progress;
+  /// What gives each picture's group: "folder", or a table's column. Empty: there are no groups.
+  std::string group;
+  /// What `arrays_source` stands for. Bytes that need no change are used where they lie, so the
+  /// elements must outlive the Data.
+  std::shared_ptr<const Arrays> arrays;
 };
 
 struct Data {
@@ -75,7 +95,7 @@ struct Data {
   std::vector<std::string> notes;
   /// Damaged pictures, each as a message that names it.
   std::vector<std::string> skipped;
-  /// Of the pixels, labels and class names loaded; the same whichever format held them.
+  /// Of the pixels, labels, groups and class names loaded; the same whichever format held them.
   std::string checksum;
   /// If the data's only part stood in for the first one requested, the name it has by itself.
   std::optional<Part> stand_in;
@@ -85,9 +105,15 @@ struct Data {
   Preparation preparation;
   /// The files that were read. A folder stands for the pictures in it.
   std::vector<std::filesystem::path> inputs;
+  /// If groups were asked for and the training part has none, what it lacks.
+  std::string why_ungrouped;
+  /// The request's.
+  std::shared_ptr<const Arrays> arrays;
 
   /// `classes`, then `unknown_classes`: a name for every label.
   std::vector<std::string> all_classes() const;
+  /// A sample's file, from the folder or archive that was named; empty if `part` has no files.
+  std::string file_name(const Dataset& part, SampleId sample) const;
 
   Dataset& operator[](Part part);
   const Dataset& operator[](Part part) const;

@@ -11,6 +11,7 @@
 #include "convnet/config/arithmetic.h"
 #include "convnet/config/recipe.h"
 #include "convnet/config/sections.h"
+#include "convnet/config/views.h"
 #include "convnet/core/names.h"
 #include "convnet/core/preparation.h"
 #include "convnet/core/shape.h"
@@ -21,14 +22,19 @@ enum class Normalize { unit, standard, symmetric };
 template <>
 inline constexpr auto names_of<Normalize> = name_list("unit", "standard", "symmetric");
 
-enum class Init { automatic, he, xavier, lecun, orthogonal, uniform, normal };
+enum class Init { automatic, he, xavier, lecun, orthogonal, uniform, normal, identity, whiten };
 template <>
 inline constexpr auto names_of<Init> = name_list("auto", "he", "xavier", "lecun", "orthogonal",
-                                                 "uniform", "normal");
+                                                 "uniform", "normal", "identity", "whiten");
 
-enum class Monitor { accuracy, loss };
+/// A figure that models are judged by.
+enum class Monitor { accuracy, loss, balanced_accuracy, auc };
 template <>
-inline constexpr auto names_of<Monitor> = name_list("accuracy", "loss");
+inline constexpr auto names_of<Monitor> = name_list("accuracy", "loss", "balanced_accuracy", "auc");
+
+enum class ClassWeights { none, balanced };
+template <>
+inline constexpr auto names_of<ClassWeights> = name_list("none", "balanced");
 
 /// The [data] section.
 struct DataConfig {
@@ -53,6 +59,12 @@ struct DataConfig {
   /// Nothing takes it from the training part.
   std::optional<PixelRange> range;
   Fit fit = Fit::stretch;
+  /// DataRequest's. A group's pictures stay on one side of the split.
+  std::string group;
+  /// With 2 or more, the training part is cut into so many, and `fold` (from 1) is held out in
+  /// place of `validation`.
+  int folds = 0;
+  int fold = 1;
 
   /// Every key that names a file or folder.
   std::array<std::string*, 4> paths() {
@@ -134,6 +146,12 @@ struct Config {
   std::string init_from;
   /// Multiplies the filters of every layer but the last [conv].
   double width = 1;
+  double batch_norm_momentum = 0.1;
+  /// [augment]'s `test_` keys.
+  Views views;
+  ClassWeights class_weights = ClassWeights::none;
+  /// The layers that are not trained. The name "hidden" is all but the last that has weights.
+  std::vector<LayerName> freeze;
 
   /// The section that gives the scores, unless pooling follows. Throws InputError if there is none.
   const LayerConfig& last_conv() const;

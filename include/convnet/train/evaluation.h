@@ -46,13 +46,15 @@ struct ClassMetrics {
 };
 
 struct Mistake {
-  /// The sample's place among those scored. For a test part, that is its SampleId.
+  /// The sample's place among those scored. In a Run and in files, it is its SampleId.
   Index index = 0;
   /// Indices into Evaluation::per_class.
   int actual = 0;
   int predicted = 0;
   /// What the model gave its own prediction.
   double probability = 0;
+  /// As Data::file_name gives it; empty if there is none.
+  std::string file;
 };
 
 constexpr Index max_confusion_classes = 2000;
@@ -85,6 +87,8 @@ struct Evaluation {
   Interval accuracy_interval() const { return wilson_interval(correct, total); }
   /// The mean recall of the classes that occur.
   double balanced_accuracy() const;
+  /// The balanced accuracy of naming any one class always.
+  double balanced_baseline() const;
 };
 
 /// Needs at least one sample. Of equal scores, the first class is the prediction.
@@ -107,7 +111,7 @@ bool all_finite(std::span<const float> values);
 std::string accuracy_text(const Evaluation& evaluation);
 /// What convnet-eval prints for people.
 std::string to_text(const Evaluation& evaluation);
-/// A header, then index, actual, predicted and probability for each mistake.
+/// A header, then index, actual, predicted, probability and any file for each mistake.
 std::string mistakes_csv(const Evaluation& evaluation);
 
 /// What `convnet-eval --json` prints and evaluation.json holds.

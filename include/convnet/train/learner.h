@@ -16,6 +16,7 @@ class Network;
 
 /// Sums over the samples of one batch, from its forward pass.
 struct BatchResult {
+  /// With the recipe's class weights.
   double loss = 0;
   Index correct = 0;
 };

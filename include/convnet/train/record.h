@@ -39,6 +39,13 @@ struct EpochRecord {
   double seconds = 0;
   /// Further columns, such as "conv1.saturated". They are saved, resumed and read back as well.
   std::map<std::string, double> extra;
+  /// Empty in the records of format version 1.
+  std::optional<double> validation_balanced_accuracy;
+  std::optional<double> validation_auc;
+  /// Without class weights or smoothing, so that it compares between recipes.
+  std::optional<double> validation_cross_entropy;
+
+  std::optional<double> validation(Monitor figure) const;
 };
 
 struct DataRecord {
@@ -60,6 +67,17 @@ struct DataRecord {
   /// The accuracy of always naming the largest class of the test part, or without one, of the
   /// validation or training part.
   double majority_baseline = 0;
+  /// The same for the validation part.
+  std::optional<double> validation_baseline;
+  /// Of the samples trained on. Empty in the records of format version 1.
+  std::vector<Index> class_counts;
+  /// Whether a class is at least twice as large as another, so that accuracy alone misleads.
+  bool uneven = false;
+  /// Test samples of a group that was trained on.
+  Index group_overlap = 0;
+  /// As in DataConfig.
+  int folds = 0;
+  int fold = 1;
 };
 
 /// run.json.
@@ -70,9 +88,22 @@ struct RunRecord {
   /// On the test pictures that are not `data.overlap`. Empty if there are none.
   std::optional<double> test_accuracy_unseen;
   std::optional<double> validation_accuracy;
+  /// The loss that the run trains on.
   std::optional<double> validation_loss;
-  /// Whether the result is no better than always naming the largest class, allowing for luck. It is
-  /// judged on validation data, or with too little of that on the training data.
+  /// These are as in an Evaluation, and empty in the records of format version 1.
+  std::optional<double> test_balanced_accuracy;
+  std::optional<double> test_auc;
+  std::optional<double> test_loss;
+  std::optional<double> validation_balanced_accuracy;
+  std::optional<double> validation_auc;
+  std::optional<double> validation_cross_entropy;
+  /// How many views of a picture the scores average over, and with several, the test accuracy of
+  /// the plain view alone.
+  int views = 1;
+  std::optional<double> test_accuracy_single_view;
+  /// Whether the result is no better than always naming the largest class, in accuracy and in
+  /// balanced accuracy, allowing for luck. It is judged on validation data, or with too little of
+  /// that on the training data.
   bool at_chance = false;
   /// The epoch whose weights are the model: the last, or under keep_best the best.
   int model_epoch = 0;
@@ -98,7 +129,12 @@ struct RunRecord {
 
   /// Whether there is nothing left to resume.
   bool finished() const { return status != RunStatus::running && status != RunStatus::stopped; }
+  std::optional<double> test(Monitor figure) const;
+  std::optional<double> validation(Monitor figure) const;
 };
+
+/// The loss is the cross-entropy, and the AUC the mean over the classes.
+std::optional<double> figure_of(const Evaluation& evaluation, Monitor figure);
 
 void to_json(nlohmann::ordered_json& json, const DataRecord& data);
 void to_json(nlohmann::ordered_json& json, const RunRecord& record);
@@ -108,6 +144,7 @@ constexpr std::string_view checkpoint_file_name = "checkpoint.safetensors";
 constexpr std::string_view metrics_file_name = "metrics.csv";
 constexpr std::string_view record_file_name = "run.json";
 constexpr std::string_view evaluation_file_name = "evaluation.json";
+constexpr std::string_view validation_file_name = "validation.json";
 constexpr std::string_view gallery_file_name = "gallery.safetensors";
 constexpr std::string_view report_file_name = "report.html";
 
@@ -121,5 +158,7 @@ bool holds_run(const std::filesystem::path& folder);
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);
 /// The test part's metrics, if it was scored. Its ROC curves are thinned.
 std::optional<Evaluation> read_evaluation(const std::filesystem::path& folder);
+/// The same for Run::validation.
+std::optional<Evaluation> read_validation(const std::filesystem::path& folder);
 
 }  // namespace convnet

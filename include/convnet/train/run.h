@@ -43,13 +43,17 @@ struct RunOptions {
   bool layer_statistics = true;
   /// Time that counts towards the record's `seconds`, such as that of loading the data.
   double seconds_before = 0;
-  /// Once it is set, the run ends after the current step as `stopped`, with a checkpoint.
+  /// Once it is set, the run ends as `stopped`, with a checkpoint, after the current step or the
+  /// next thousand pictures that it scores.
   const std::atomic<bool>* stop = nullptr;
   /// About every thousand samples.
   std::function<void(const RunProgress&)> on_progress;
   /// After epoch 0 and each later one, before its row is saved, with the weights being trained. It
   /// may add to the row's `extra`.
   std::function<void(EpochRecord& row, const Model& model)> on_epoch;
+  /// Another run's folder, whose checkpoint this run goes on from. Only the number of epochs may
+  /// differ. It is refused unless an unbroken run would have taken the same steps so far.
+  std::filesystem::path continues;
 };
 
 struct Run {
@@ -58,6 +62,8 @@ struct Run {
   Model model;
   /// The test part's metrics, if it was scored.
   std::optional<Evaluation> test;
+  /// The validation part's, if it is a fold or the data has no test part.
+  std::optional<Evaluation> validation;
 };
 
 /// Another process is writing to the run's folder.
@@ -79,6 +85,9 @@ Index bytes_needed(const Config& config, const RunData& data, int workers);
 /// Refuses a run that needs more than `available` bytes, and says what batch size would fit.
 /// train() does this itself, with what the process may still take.
 void check_memory(const Config& config, const RunData& data, int workers, Index available);
+
+/// config.recipe with its class weights and frozen layers, and a batch no larger than the data.
+Recipe recipe_for(const Config& config, const RunData& data);
 
 /// What a run's record says of its data.
 DataRecord describe_data(const RunData& data);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -16,12 +17,22 @@ namespace convnet {
 struct Samples {
   const Dataset* data = nullptr;
   std::vector<SampleId> ids;
+  /// Of every picture in `data`, if they have been worked out.
+  std::shared_ptr<const std::vector<std::uint64_t>> hashes;
 
   Index size() const { return std::ssize(ids); }
   bool empty() const { return ids.empty(); }
   std::vector<std::int32_t> labels() const;
   /// At most `count` of them, drawn from all along the list; always the same ones.
   Samples spread(Index count) const;
+};
+
+/// The model that a run starts from.
+struct Parent {
+  /// As in Config::init_from.
+  std::string name;
+  /// Its `seen` is filled in even if its file has none.
+  Model model;
 };
 
 /// Loaded data as one [data] section divides it, with all that runs need to know of it. Runs only
@@ -38,6 +49,8 @@ struct RunData {
   Index overlap = 0;
   /// What dividing decided, such as that nothing could be held out. The source has its own notes.
   std::vector<std::string> notes;
+  /// The model whose training pictures the validation part has been cleared of, if any.
+  std::shared_ptr<const Parent> parent;
 
   Shape shape() const { return source->train.shape; }
   int classes() const { return static_cast<int>(source->classes.size()); }
@@ -56,11 +69,15 @@ RunData load_run_data(const DataConfig& config, Team& team,
 /// ask for every arm's data before the runs start.
 class DataCache {
  public:
+  /// `arrays` is as in DataRequest.
+  explicit DataCache(std::shared_ptr<const Arrays> arrays = {}) : arrays_(std::move(arrays)) {}
+
   /// Valid as long as the cache.
   const RunData& get(const DataConfig& config, Team& team,
                      const std::function<void(Index done, Index total)>& progress = {});
 
  private:
+  std::shared_ptr<const Arrays> arrays_;
   std::vector<std::pair<DataConfig, std::unique_ptr<RunData>>> prepared_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "convnet/core/error.h"
 #include "io/array.h"
+#include "io/memory_array.h"
 
 namespace convnet {
 
@@ -23,6 +24,8 @@ struct ArrayLayout {
   /// The fastest first.
   std::vector<Axis> axes;
   bool from_rows = false;
+  /// Whether each picture lies in one piece, one channel after another.
+  bool planar = false;
 
   bool in_dataset_order() const {
     Index stride = 1;
@@ -59,6 +62,7 @@ ArrayLayout layout_of(const ArrayReader& reader, std::optional<Extent> size) {
   } else if (side[0] < side[2] && side[2] > 4 && (side[0] <= 4 || side[1] == side[2])) {
     layout.shape = {side[0], side[1], side[2]};  // channels first, as PyTorch has them
     layout.axes = {{side[2], side[0]}, {side[1], Index{side[2]} * side[0]}, {side[0], 1}};
+    layout.planar = !header.column_major;
   } else {
     layout.shape = {side[2], side[0], side[1]};
     layout.axes = {{side[2], 1}, {side[1], side[2]}, {side[0], Index{side[1]} * side[2]}};
@@ -98,6 +102,14 @@ void convert_values(ArrayReader& reader, const ArrayLayout& layout, std::optiona
   }
 }
 
+void read_planes(ArrayReader& reader, Dataset& data) {
+  std::vector<std::uint8_t> planes(data.shape.size());
+  for (Index sample = 0; sample < data.size(); ++sample) {
+    reader.read_bytes(planes);
+    interleave(planes.data(), data.shape, &data.pixels[sample * data.shape.size()]);
+  }
+}
+
 }  // namespace
 
 RawPart read_picture_array(const Location& file, std::optional<Extent> size,
@@ -106,11 +118,18 @@ RawPart read_picture_array(const Location& file, std::optional<Extent> size,
   const ArrayLayout layout = layout_of(reader, size);
   RawPart part;
   part.data.shape = layout.shape;
-  resize_dataset(part.data, layout.count, file.path);
-
   const ElementType type = reader.header().type;
-  if (type.is_byte() && layout.in_dataset_order()) {
+  const bool ready = type.is_byte() && layout.in_dataset_order();
+  const std::uint8_t* in_place = ready ? elements_in_memory(file) : nullptr;
+  if (in_place == nullptr) resize_dataset(part.data, layout.count, file.path);
+
+  if (in_place != nullptr) {
+    check_shape(layout.shape, file.path);
+    part.data.borrowed = std::span(in_place, reader.header().count());
+  } else if (ready) {
     reader.read_bytes(part.data.pixels);
+  } else if (type.is_byte() && layout.planar) {
+    read_planes(reader, part.data);
   } else {
     part.values.signed_bytes = type.kind == ElementType::signed_integer && type.bytes == 1;
     convert_values(reader, layout, type.is_byte() ? PixelRange{} : range, part);
@@ -121,7 +140,7 @@ RawPart read_picture_array(const Location& file, std::optional<Extent> size,
   }
   if (type.is_byte()) {
     part.values = {};
-    part.values.add_bytes(part.data.pixels);
+    part.values.add_bytes(part.data.bytes());
   }
   part.values.pictures = layout.count;
   if (layout.from_rows) interleave_if_planar(part, file.path);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "convnet/core/error.h"
 #include "core/allowance.h"
@@ -42,12 +43,16 @@ std::int32_t LabelNames::index_of(double number) {
   return entry->second;
 }
 
-void resize_dataset(Dataset& data, Index count, std::string_view name) {
-  const Shape shape = data.shape;
+void check_shape(Shape shape, std::string_view name) {
   if (shape.area() > limits::picture_pixels || shape.channels > limits::channels) {
     throw InputError("{} has pictures of {}; the limits are {} million pixels and {} channels",
                      name, to_string(shape), limits::picture_pixels / 1'000'000, limits::channels);
   }
+}
+
+void resize_dataset(Dataset& data, Index count, std::string_view name) {
+  const Shape shape = data.shape;
+  check_shape(shape, name);
   const double bytes = static_cast<double>(count) * shape.size();
   const auto refuse = [&](std::string_view bound) {
     throw InputError(
@@ -65,6 +70,12 @@ void resize_dataset(Dataset& data, Index count, std::string_view name) {
   } catch (const std::bad_alloc&) {
     refuse("the memory that this process may use");
   }
+}
+
+void own_pixels(Dataset& data, std::string_view name) {
+  if (data.borrowed.empty()) return;
+  resize_dataset(data, data.size(), name);
+  std::ranges::copy(std::exchange(data.borrowed, {}), data.pixels.begin());
 }
 
 void check_label_count(std::string_view file, Index labels, std::string_view pictures,
@@ -108,15 +119,16 @@ void interleave_if_planar(RawPart& part, std::string_view name) {
   // In the true order, the value that is taken to lie below another is the more like it.
   const auto unlikeness = [&](Index distance) {
     Index sum = 0;
-    const Index end = std::min(std::ssize(data.pixels), Index{1} << 22) - data.shape.width * 3;
-    for (Index at = 0; at < end; ++at)
-      sum += std::abs(data.pixels[at] - data.pixels[at + distance]);
+    const auto bytes = data.bytes();
+    const Index end = std::min(std::ssize(bytes), Index{1} << 22) - data.shape.width * 3;
+    for (Index at = 0; at < end; ++at) sum += std::abs(bytes[at] - bytes[at + distance]);
     return sum;
   };
   const bool planar = unlikeness(width) < 0.95 * unlikeness(Index{width} * channels);
   part.notes.push_back(fmt::format("{}: each row is read as a colour picture, {}", name,
                                    planar ? "one channel after another" : "pixel after pixel"));
   if (!planar) return;
+  own_pixels(data, name);
   std::vector<std::uint8_t> planes(data.shape.size());
   for (Index sample = 0; sample < data.size(); ++sample) {
     std::ranges::copy(data.image(sample), planes.begin());

@@ -50,8 +50,14 @@ class LabelNames {
   std::map<double, std::int32_t> by_number_;
 };
 
+/// Refuses pictures above the limits on their size.
+void check_shape(Shape shape, std::string_view name);
+
 /// Room for `count` pictures; an InputError if they pass the limits or the memory at hand.
 void resize_dataset(Dataset& data, Index count, std::string_view name);
+
+/// Copies pixels that are borrowed, before they are changed.
+void own_pixels(Dataset& data, std::string_view name);
 
 /// Refuses a file of labels that has not one for each picture.
 void check_label_count(std::string_view file, Index labels, std::string_view pictures, Index count);

@@ -96,6 +96,7 @@ void put_on_scale(RawPart& part, const DataFile& file, const DataRequest& reques
   if (range != part.range && part.values.bins().empty()) {
     std::array<std::uint8_t, 256> scaled{};
     for (int byte = 0; byte < std::ssize(scaled); ++byte) scaled[byte] = range.to_byte(byte);
+    own_pixels(part.data, name);
     for (std::uint8_t& byte : part.data.pixels) byte = scaled[byte];
   } else if (range != part.range) {
     part = {};
@@ -113,6 +114,7 @@ void bring_to_shape(RawPart& part, const std::string& name, bool emnist, DataReq
                     Team& team) {
   Dataset& data = part.data;
   if (request.transpose.value_or(emnist)) {
+    own_pixels(data, name);
     transpose_pictures(data, team);
     if (!request.transpose) {
       part.notes.emplace_back(
@@ -162,7 +164,7 @@ RawPart concatenate(std::vector<RawPart> files, const PartSource& source) {
                        source.files[labelled ? at : 0].location.path,
                        source.files[labelled ? 0 : at].location.path);
     }
-    end = std::ranges::copy(file.data.pixels, end).out;
+    end = std::ranges::copy(file.data.bytes(), end).out;
     for (const std::int32_t label : file.data.labels) {
       whole.data.labels.push_back(names.index_of(file.label_names[label]));
     }

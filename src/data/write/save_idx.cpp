@@ -41,7 +41,7 @@ void save_idx(const Data& data, const std::filesystem::path& folder) {
     std::vector<Index> sizes{set.size(), set.shape.height, set.shape.width};
     if (set.shape.channels > 1) sizes.push_back(set.shape.channels);
     files[fmt::format("{}-images-idx{}-ubyte.gz", prefix, sizes.size())] =
-        gzip(encode_idx(sizes, set.pixels));
+        gzip(encode_idx(sizes, set.bytes()));
 
     std::vector<std::int32_t> labels = set.labels;
     for (std::int32_t& label : labels) label = numbers ? (*numbers)[label] : label;
