@@ -1,12 +1,19 @@
 #include <cmath>
 #include <cstdio>
+#include <iostream>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <vector>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
 #include "cli/config_options.h"
+#include "cli/note.h"
 #include "convnet/core/error.h"
+#include "core/text.h"
 #include "engine/processor.h"
 #include "train/benchmark.h"
 
@@ -23,6 +30,28 @@ Shape parse_input(const std::string& text) {
     throw InputError("--input is '{}'; expected channels x height x width, such as 3x32x32", text);
   }
   return shape;
+}
+
+std::vector<int> parse_team_sizes(const std::string& text) {
+  std::vector<int> sizes;
+  if (text == "none") return sizes;
+  std::istringstream list(text + ",");
+  for (std::string word; std::getline(list, word, ',');) {
+    const int size = number_in<int>(word).value_or(0);
+    if (size < 2 || size > max_threads) {
+      throw InputError("--predict is '{}'; expected numbers from 2 to {}, such as 8,16,64, or none",
+                       text, max_threads);
+    }
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+void run_paced(const Config& config, const BenchmarkOptions& options, Team& team) {
+  Workload work(config, options, team);
+  std::cout << "ready" << std::endl;
+  for (std::string line; std::getline(std::cin, line);)
+    std::cout << work.run_for(options.seconds).images_per_second() << std::endl;
 }
 
 nlohmann::ordered_json profile_of(const Benchmark& result) {
@@ -74,6 +103,40 @@ void print_profile(const nlohmann::ordered_json& layers, const Benchmark& result
       2e-9 * result.peak_multiply_adds);
 }
 
+nlohmann::ordered_json scaling_of(const Scaling& scaling, double measured_speed_up) {
+  auto teams = nlohmann::ordered_json::array();
+  for (const Prediction& team : scaling.teams) {
+    teams.push_back({{"workers", team.workers},
+                     {"speed_up", scaling.speed_up(team)},
+                     {"serial", team.serial / team.seconds()},
+                     {"waiting", team.waiting / team.seconds()},
+                     {"barriers", team.barriers / team.seconds()}});
+  }
+  return {{"serial_share", scaling.serial_share},
+          {"measured_speed_up", measured_speed_up},
+          {"barrier_microseconds_per_worker", barrier_seconds_per_worker * 1e6},
+          {"predicted", teams}};
+}
+
+void print_scaling(const Scaling& scaling, int workers, double measured_speed_up) {
+  std::vector<std::vector<std::string>> cells{
+      {"workers", "predicted speed-up", "serial", "waiting", "barriers"}};
+  for (const Prediction& team : scaling.teams) {
+    const auto share = [&](double seconds) { return percentage(seconds / team.seconds(), 0); };
+    cells.push_back({std::to_string(team.workers), fmt::format("{:.1f}x", scaling.speed_up(team)),
+                     share(team.serial), share(team.waiting), share(team.barriers)});
+  }
+  fmt::print("\nSerial share of a step: {}.", percentage(scaling.serial_share));
+  if (workers > 1)
+    fmt::print(" Measured speed-up on {} workers: {:.1f}x.", workers, measured_speed_up);
+  fmt::print(
+      "\n\n{}\nPredicted, not measured: each team's tasks were timed on one core, and replayed "
+      "with "
+      "{:g} us a worker\nfor each barrier. Real cores also share caches and memory, and gain "
+      "less.\n",
+      format_table(cells, ">"), barrier_seconds_per_worker * 1e6);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -81,12 +144,14 @@ int main(int argc, char** argv) {
       {"convnet-bench",
        {"--arch CFG [--input CxHxW] [--infer] [options]"},
        "Measures the real training step or forward pass on random pictures, and shows where the "
-       "time goes.",
+       "time goes and how it would scale to more cores.",
        {"convnet-bench --arch fcn", "convnet-bench --arch fcn --infer --set train.batch_size=256",
         "convnet-bench --arch colour.cfg --input 3x32x32 --json"}});
   cli::ConfigOptions config_options;
   BenchmarkOptions options;
   std::string input = "1x28x28";
+  std::string predict = "8,16,64";
+  bool paced = false;
   int threads = 0;
   bool json = false;
   config_options.arch_option(command).set_option(command);
@@ -98,6 +163,11 @@ int main(int argc, char** argv) {
   add("infer", cli::po::bool_switch(&options.inference), "time the forward pass alone");
   add("seconds", cli::po::value(&options.seconds)->value_name("S"),
       "how long to measure (default: 2)");
+  add("predict", cli::po::value(&predict)->value_name("N,N"),
+      "the numbers of workers to predict the speed-up for, or none (default: 8,16,64)");
+  add("paced", cli::po::bool_switch(&paced),
+      "to take turns with another program: print 'ready', then the images a second of one "
+      "measurement for each line of standard input");
   command.threads_option(threads);
   command.json_option(json);
 
@@ -109,21 +179,42 @@ int main(int argc, char** argv) {
     if (options.classes < 1) throw InputError("--classes must be at least 1");
     if (!std::isfinite(options.seconds) || options.seconds <= 0)
       throw InputError("--seconds must be above 0");
+    std::vector<int> team_sizes = parse_team_sizes(predict);
     Team team(threads);
+    if (paced) {
+      run_paced(config, options, team);
+      return cli::done;
+    }
     const Benchmark result = run_benchmark(config, options, team);
     const auto layers = profile_of(result);
+    std::optional<Scaling> scaling;
+    double speed_up = 0;
+    if (!team_sizes.empty()) {
+      // The real team shows how far to trust the prediction.
+      team_sizes.push_back(team.workers());
+      scaling = predict_scaling(config, options, team_sizes);
+      if (scaling->too_large > 0) {
+        cli::note(
+            "note: no prediction for {} workers or more, whose step needs more memory than "
+            "is at hand\n",
+            scaling->too_large);
+      }
+      speed_up = result.images_per_second * scaling->seconds_alone / config.recipe.batch_size;
+    }
     const char* mode = options.inference ? "inference" : "training";
     if (json) {
-      const nlohmann::ordered_json object{{"images_per_second", result.images_per_second},
-                                          {"mode", mode},
-                                          {"batch_size", config.recipe.batch_size},
-                                          {"threads", threads},
-                                          {"instruction_set", instruction_set()},
-                                          {"onednn", onednn_version()},
-                                          {"shards", result.microbatches},
-                                          {"peak_gflops", 2e-9 * result.peak_multiply_adds},
-                                          {"layers", layers},
-                                          {"other_microseconds", result.other_seconds * 1e6}};
+      nlohmann::ordered_json object{{"images_per_second", result.images_per_second},
+                                    {"mode", mode},
+                                    {"batch_size", config.recipe.batch_size},
+                                    {"threads", threads},
+                                    {"instruction_set", instruction_set()},
+                                    {"native_bf16", has_native_bf16()},
+                                    {"onednn", onednn_version()},
+                                    {"shards", result.microbatches},
+                                    {"peak_gflops", 2e-9 * result.peak_multiply_adds},
+                                    {"layers", layers},
+                                    {"other_microseconds", result.other_seconds * 1e6}};
+      if (scaling) object["scaling"] = scaling_of(*scaling, speed_up);
       fmt::print("{}\n", object.dump(2));
       return cli::done;
     }
@@ -131,6 +222,7 @@ int main(int argc, char** argv) {
                result.images_per_second, mode, config.recipe.batch_size, threads, instruction_set(),
                onednn_version());
     print_profile(layers, result);
+    if (scaling) print_scaling(*scaling, team.workers(), speed_up);
     return cli::done;
   });
 }

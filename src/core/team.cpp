@@ -11,41 +11,15 @@
 #include <optional>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "convnet/core/error.h"
 #include "core/allowance.h"
+#include "core/rehearsal.h"
 #include "core/stopwatch.h"
+#include "core/task_list.h"
 #include "core/worker_settings.h"
 
 namespace convnet {
-
-/// The tasks that one worker has yet to start. Both ends share a word, so a late claim from an
-/// earlier list either fails or is a valid claim on the current one.
-class alignas(64) Stretch {
- public:
-  void assign(std::uint64_t begin, std::uint64_t end) {
-    ends_.store(end << 32 | begin, std::memory_order_release);
-  }
-
-  /// The owner takes from the front and helpers from the back, which keeps neighbours together.
-  std::optional<Index> claim(bool from_front) {
-    std::uint64_t ends = ends_.load(std::memory_order_relaxed);
-    while (true) {
-      const std::uint64_t begin = ends & 0xFFFFFFFF;
-      const std::uint64_t end = ends >> 32;
-      if (begin == end) return std::nullopt;
-      const std::uint64_t rest = from_front ? ends + 1 : ends - (std::uint64_t{1} << 32);
-      if (ends_.compare_exchange_weak(ends, rest, std::memory_order_acquire)) {
-        return from_front ? begin : end - 1;
-      }
-    }
-  }
-
- private:
-  std::atomic<std::uint64_t> ends_ = 0;
-};
-
 namespace {
 
 /// Spins, because the next task is usually microseconds away and waking a thread takes tens of
@@ -69,7 +43,7 @@ constexpr Index no_failure = std::numeric_limits<Index>::max();
 }  // namespace
 
 struct Team::State {
-  State(int threads, int workers) : threads(threads), stretches(workers) {}
+  State(int threads, int workers) : threads(threads), workers(workers), tasks(workers) {}
 
   void run(Index index, int worker) {
     if (index > failed_index.load(std::memory_order_relaxed)) return;
@@ -86,12 +60,13 @@ struct Team::State {
 
   // A list ends when its tasks do, so a worker that the system has paused holds nobody up.
   void drain(int worker) {
-    std::int32_t finished = 0;
-    for (std::size_t offset = 0; offset < stretches.size(); ++offset) {
-      Stretch& stretch = stretches[(worker + offset) % stretches.size()];
-      for (; const auto index = stretch.claim(offset == 0); ++finished) run(*index, worker);
-    }
-    if (finished > 0 && unfinished.fetch_sub(finished) == finished) unfinished.notify_one();
+    std::int32_t own = 0;
+    for (; const std::optional<Index> index = tasks.take_own(worker); ++own) run(*index, worker);
+    if (tasks.finish(own)) return;
+    std::int32_t others = 0;
+    for (; const std::optional<Index> index = tasks.take_other(worker); ++others)
+      run(*index, worker);
+    tasks.finish(others);
   }
 
   void stand_by(int worker) {
@@ -107,12 +82,14 @@ struct Team::State {
   }
 
   int threads;
-  std::vector<Stretch> stretches;
+  /// The threads that really run.
+  int workers;
+  Rehearsal* rehearsal = nullptr;
   std::atomic<bool> held = false;
   alignas(64) std::atomic<std::int32_t> lists = 0;
   const FunctionRef<void(Index, int)>* task = nullptr;
   std::atomic<Index> failed_index = no_failure;
-  alignas(64) std::atomic<std::int32_t> unfinished = 0;
+  TaskList tasks;
   alignas(64) std::mutex failure_mutex;
   std::exception_ptr failure;
 };
@@ -134,11 +111,15 @@ Team::Team(int threads, int processors) {
   state_ = std::make_unique<State>(threads, std::clamp(processors, 1, threads));
 }
 
+Team::Team(Rehearsal& rehearsal) : Team(rehearsal.workers(), 1) { state_->rehearsal = &rehearsal; }
+
 Team::~Team() = default;
 
 int Team::size() const { return state_->threads; }
 
-int Team::workers() const { return static_cast<int>(state_->stretches.size()); }
+int Team::workers() const { return rehearses() ? state_->rehearsal->workers() : state_->workers; }
+
+bool Team::rehearses() const { return state_->rehearsal != nullptr; }
 
 void Team::hold(FunctionRef<void()> driver) {
   State& state = *state_;
@@ -156,11 +137,15 @@ void Team::hold(FunctionRef<void()> driver) {
     state.announce();
   };
   state.held = true;
-  if (workers() == 1) {
+  if (state.workers == 1) {
     work(0);
   } else {
-#pragma omp parallel num_threads(workers())
+    // By default OpenMP gives one thread to a team that another's task drives.
+    const int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(std::max(levels, omp_get_active_level() + 1));
+#pragma omp parallel num_threads(state.workers)
     work(omp_get_thread_num());
+    omp_set_max_active_levels(levels);
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -168,22 +153,17 @@ void Team::hold(FunctionRef<void()> driver) {
 void Team::for_each(Index count, FunctionRef<void(Index, int)> task) {
   State& state = *state_;
   if (!state.held) return hold([&] { for_each(count, task); });
-  const int workers = this->workers();
-  if (workers == 1 || count <= 1) {
+  if (state.rehearsal && count > 1) return state.rehearsal->run_list(count, task);
+  if (state.workers == 1 || count <= 1) {
     for (Index index = 0; index < count; ++index) task(index, 0);
     return;
   }
   state.task = &task;
-  state.unfinished = static_cast<std::int32_t>(count);
-  for (int worker = 0; worker < workers; ++worker) {
-    state.stretches[worker].assign(ceil_div(count * worker, workers),
-                                   ceil_div(count * (worker + 1), workers));
-  }
+  state.tasks.assign(count);
   state.announce();
   state.drain(0);
-  while (const std::int32_t left = state.unfinished.load()) {
-    await_change(state.unfinished, left);
-  }
+  const std::atomic<std::int32_t>& unfinished = state.tasks.unfinished();
+  while (const std::int32_t left = unfinished.load()) await_change(unfinished, left);
   if (state.failed_index != no_failure) {
     state.failed_index = no_failure;
     std::rethrow_exception(std::exchange(state.failure, nullptr));

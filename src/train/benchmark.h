@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "convnet/core/team.h"
 #include "convnet/model/config.h"
+#include "core/rehearsal.h"
 #include "engine/network.h"
 
 namespace convnet {
@@ -15,6 +17,31 @@ struct BenchmarkOptions {
   /// The forward pass alone, instead of training steps.
   bool inference = false;
   double seconds = 2;
+};
+
+/// The real training step or forward pass, batch assembly included, on random pictures.
+class Workload {
+ public:
+  /// Takes a first step, which allocates the memory and generates the kernels.
+  Workload(const Config& config, const BenchmarkOptions& options, Team& team);
+  ~Workload();
+
+  void step();
+  struct Window {
+    double images_per_second() const { return static_cast<double>(images) / seconds; }
+
+    Index images = 0;
+    double seconds = 0;
+  };
+  /// Takes steps for this long, and at least one.
+  Window run_for(double seconds);
+
+  const Architecture& architecture() const;
+  Network& network();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 struct Benchmark {
@@ -31,7 +58,25 @@ struct Benchmark {
   double peak_multiply_adds = 0;
 };
 
-/// Times the real training step or forward pass, batch assembly included, on random pictures.
 Benchmark run_benchmark(const Config& config, const BenchmarkOptions& options, Team& team);
+
+/// How a step would scale, from rehearsals of it on one thread.
+struct Scaling {
+  double speed_up(const Prediction& team) const;
+
+  /// A step of one worker.
+  double seconds_alone = 0;
+  /// The part of a step's work that the largest team leaves to one worker.
+  double serial_share = 0;
+  /// Whether the executor would go on with one worker if that proved quicker.
+  bool may_work_alone = false;
+  /// From the smallest team up.
+  std::vector<Prediction> teams;
+  /// The first that was left out because its step would not fit in the memory at hand, or 0.
+  int too_large = 0;
+};
+
+Scaling predict_scaling(const Config& config, const BenchmarkOptions& options,
+                        std::vector<int> team_sizes);
 
 }  // namespace convnet

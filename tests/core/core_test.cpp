@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <latch>
 #include <limits>
 #include <numeric>
 
@@ -93,6 +94,15 @@ TEST(Team, TasksCanDriveTeamsOfTheirOwn) {
   std::atomic<int> calls = 0;
   Team(2).for_each(4, [&](Index, int) { Team(3).for_each(5, [&](Index, int) { ++calls; }); });
   EXPECT_EQ(calls, 20);
+}
+
+TEST(Team, GivesATeamInsideATaskItsOwnThreads) {
+  Team(2, 2).for_each(2, [](Index, int) {
+    // Neither task can end until the other has begun.
+    std::latch both(2);
+    Team(2, 2).for_each(2, [&](Index, int) { both.arrive_and_wait(); });
+    EXPECT_TRUE(both.try_wait());
+  });
 }
 
 TEST(Team, FlushesDenormalsOnlyWhileItWorks) {

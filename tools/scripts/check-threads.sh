@@ -10,7 +10,7 @@ trap 'rm -rf "$out"' EXIT
 
 flags=(-std=c++20 -g1 -fsanitize=thread -fopenmp -Iinclude -Isrc)
 for source in tests/engine/program_test.cpp src/engine/{arena,program}.cpp \
-  src/core/{buffer,allowance,random,team}.cpp; do
+  src/core/{buffer,allowance,random,rehearsal,team}.cpp; do
   echo "$source -o $out/$(basename "$source").o"
 done | xargs -L 1 -P "$(nproc)" clang++ "${flags[@]}" -c
 clang++ "${flags[@]}" "$out"/*.o -lgtest_main -lgtest -lfmt -o "$out/program_test"

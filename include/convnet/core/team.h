@@ -7,6 +7,8 @@
 
 namespace convnet {
 
+class Rehearsal;
+
 constexpr int max_threads = 1024;
 
 /// The lesser of the processors that this process may run on and its CPU quota.
@@ -22,6 +24,8 @@ class Team {
  public:
   /// Starts at most one worker for each processor: more would only wait for one another.
   explicit Team(int threads = default_threads(), int processors = usable_processors());
+  /// For profiling: a team that only times what its workers would do.
+  explicit Team(Rehearsal& rehearsal);
   ~Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
@@ -29,6 +33,7 @@ class Team {
   /// The threads that were asked for.
   int size() const;
   int workers() const;
+  bool rehearses() const;
 
   /// Calls `task(index, worker)` for each index below `count`, with `worker` below workers(), and
   /// returns when all are done. Each worker starts on its own stretch of indices, then helps the
