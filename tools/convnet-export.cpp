@@ -38,6 +38,12 @@ int main(int argc, char** argv) {
     note("Wrote {} ({}): {} classes, trained on pictures of {}\n", onnx,
          format_bytes(static_cast<double>(bytes.size())), model.classes.size(),
          to_string(model.architecture.input()));
+    if (model.views.count() > 1) {
+      note(
+          "It scores one view of each picture, as convnet-eval --single-view does. This model's "
+          "other scores are means over {} views.\n",
+          model.views.count());
+    }
     return done;
   });
 }

@@ -15,6 +15,12 @@ struct Warp {
   /// A square to erase afterwards. It may reach past the edges.
   Extent erased_corner;
   int erased_side = 0;
+  /// Outside the picture lies its mirror image, as with PyTorch's `reflect`. Else its edge goes on.
+  bool reflects = false;
+  /// Factors for the colours, which change first and in this order.
+  float brightness = 1;
+  float contrast = 1;
+  float saturation = 1;
 };
 
 }  // namespace convnet

@@ -20,8 +20,7 @@ class PixelReader {
 
   void read(std::span<const std::uint8_t> bytes, std::span<float> pixels) const;
 
-  /// The same, warped with bilinear sampling. What comes from outside the picture repeats its edge,
-  /// which continues a background of any colour. The erased square takes the mean of the corners.
+  /// The same, warped with bilinear sampling. The erased square takes the mean of the corners.
   void read(std::span<const std::uint8_t> bytes, const Warp& warp, std::span<float> pixels);
 
  private:

@@ -7,6 +7,9 @@
 
 #include <fmt/format.h>
 
+#include "convnet/config/sections.h"
+#include "convnet/core/error.h"
+#include "core/text.h"
 #include "model/operations/operation.h"
 
 namespace convnet {
@@ -51,6 +54,23 @@ Architecture::Architecture(std::vector<Layer> layers, std::vector<Origin> origin
       unread != is_read.end()) {
     throw std::invalid_argument("no layer reads " + map_name(unread - is_read.begin()));
   }
+}
+
+MapId Architecture::map_named(std::string_view name) const {
+  const std::string wanted = canonical_name(name);
+  for (MapId map = 0; map <= std::ssize(layers_); ++map) {
+    if (map_name(map) == wanted) return map;
+  }
+  for (MapId map = std::ssize(origins_); map > 0; --map) {
+    if (origins_[map - 1].name == wanted || origins_[map - 1].address == wanted) return map;
+  }
+  std::vector<std::string> known{"input"};
+  const auto mention = [&known](const std::string& word) {
+    if (std::ranges::find(known, word) == known.end()) known.push_back(word);
+  };
+  for (const Origin& origin : origins_) mention(origin.name);
+  for (const std::string& word : names_) mention(word);
+  throw InputError("the network has no layer '{:.60}'; it has {}", name, list_some(known, 30));
 }
 
 }  // namespace convnet

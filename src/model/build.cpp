@@ -29,6 +29,7 @@ class SectionBuilder {
       : config_(config),
         head_(config.last_conv()),
         links_(link_sections(config.layers)),
+        names_(config.layers),
         classes_(classes),
         graph_(input) {}
 
@@ -80,6 +81,8 @@ class SectionBuilder {
     const bool is_max = settings.type == PoolType::max;
     return append_layer(settings,
                         {.bias = false,
+                         .batch_norm = settings.batch_norm,
+                         .activation = settings.activation,
                          .operation = is_max ? Operation::max_pooling : Operation::average_pooling,
                          .from = from});
   }
@@ -118,9 +121,26 @@ class SectionBuilder {
       if (!settings.size) throw InputError("{}: size = full cannot have padding = same", place());
       pad_to_same(layer);
     }
-    origins_.push_back({section_, links_[section_].name});
+    if (layer.batch_norm)
+      layer.batch_norm_momentum = static_cast<float>(config_.batch_norm_momentum);
+    if (settings.init == Init::whiten) check_whitening(layer);
+    origins_.push_back({section_, links_[section_].name, names_.address(section_)});
     return graph_.append(layer, place(),
                          fmt::format("add = {} ({})", settings.add.name, settings.add.place));
+  }
+
+  void check_whitening(const Layer& layer) const {
+    // Finding the components takes time as the cube of this.
+    constexpr Index largest_window = 256;
+    if (layer.from != 0 || layer.groups != 1) {
+      throw InputError("{}: init = whiten is for a layer that reads the input and has no groups",
+                       place());
+    }
+    if (layer.fan_in() > largest_window) {
+      throw InputError("{}: init = whiten takes windows of up to {} numbers, and {}x{} has {}",
+                       place(), largest_window, to_string(layer.kernel), layer.input.channels,
+                       layer.fan_in());
+    }
   }
 
   int filters_of(const LayerConfig& settings, MapId from, int groups) const {
@@ -173,6 +193,7 @@ class SectionBuilder {
   const Config& config_;
   const LayerConfig& head_;
   std::vector<SectionLinks> links_;
+  SectionNames names_;
   int classes_;
   GraphBuilder graph_;
   std::vector<Origin> origins_;

@@ -9,9 +9,10 @@ namespace convnet {
 Architecture fold_batch_norm(const Architecture& architecture) {
   std::vector<Layer> layers(architecture.layers().begin(), architecture.layers().end());
   for (Layer& layer : layers) {
+    layer.dropout = 0;
+    if (layer.weight_count() == 0) continue;
     layer.bias |= layer.batch_norm;
     layer.batch_norm = false;
-    layer.dropout = 0;
   }
   return Architecture(std::move(layers));
 }
@@ -27,8 +28,16 @@ Model fold_batch_norm(const Model& model) {
 void fold_batch_norm(const Parameters& source, Parameters& folded) {
   for (Index index = 0; index < source.layer_count(); ++index) {
     const LayerSlices& from = source.layer(index);
-    const std::span weights = folded[folded.layer(index).weight];
-    const std::span biases = folded[folded.layer(index).bias];
+    const LayerSlices& to = folded.layer(index);
+    if (from.weight.size == 0) {
+      for (const auto role : {&LayerSlices::scale, &LayerSlices::shift, &LayerSlices::running_mean,
+                              &LayerSlices::running_variance}) {
+        std::ranges::copy(source[from.*role], folded[to.*role].begin());
+      }
+      continue;
+    }
+    const std::span weights = folded[to.weight];
+    const std::span biases = folded[to.bias];
     std::ranges::copy(source[from.weight], weights.begin());
     std::ranges::fill(biases, 0.0F);
     std::ranges::copy(source[from.bias], biases.begin());

@@ -4,7 +4,8 @@
 
 namespace convnet {
 
-/// The layers as they are at inference: a bias in place of batch norm, and no dropout.
+/// The layers as they are at inference: a bias in place of batch norm, and no dropout. Pooling has
+/// no weights to fold into, and keeps its batch norm.
 Architecture fold_batch_norm(const Architecture& architecture);
 
 /// The model on those layers, with batch norm folded into the weights and biases.

@@ -24,6 +24,8 @@ double init_scale(Init init, const Layer& layer, bool is_dense) {
     case Init::he:
       return std::sqrt(2 / fan_in);
     case Init::lecun:
+    case Init::identity:
+    case Init::whiten:
       return std::sqrt(1 / fan_in);
     case Init::xavier:
       return std::sqrt(6 / (fan_in + fan_out));
@@ -56,6 +58,19 @@ void orthonormalize(std::span<float> matrix, Index filters, Team& team) {
   for (Index i = 0; i < std::ssize(matrix); ++i) matrix[place(i)] = static_cast<float>(vectors[i]);
 }
 
+/// As PyTorch's dirac_, but the filters that have no channel to pass on are left as they are.
+void pass_channels_through(const Layer& layer, std::span<float> weights, float gain) {
+  const Index filters = layer.output.channels;
+  const Index channels = layer.input.channels / layer.groups;
+  const Index centre = layer.kernel.height / 2 * layer.kernel.width + layer.kernel.width / 2;
+  for (Index filter = 0; filter < filters; ++filter) {
+    const Index channel = filter % (filters / layer.groups);
+    if (channel >= channels) continue;
+    for (Index row = 0; row < layer.fan_in(); ++row)
+      weights[row * filters + filter] = row == centre * channels + channel ? gain : 0;
+  }
+}
+
 void draw_weights(std::span<float> weights, bool uniform, std::uint64_t seed, Index layer,
                   Team& team) {
   // Each block has a stream of its own, so that any thread can draw it. Part of every stored
@@ -85,19 +100,22 @@ Parameters initial_parameters(const Config& config, const Architecture& architec
     for (Index stream = 0; const Index i : architecture.weighted_layers()) {
       const LayerConfig& settings = config.layers[origins.empty() ? i : origins[i].section];
       const Layer& layer = architecture.layers()[i];
-      const LayerSlices& slices = parameters.layer(i);
-      const std::span<float> weights = parameters[slices.weight];
+      const std::span<float> weights = parameters[parameters.layer(i).weight];
       const Init init = resolved_init(settings.init, layer.activation);
-      draw_weights(weights, init == Init::xavier || init == Init::uniform, config.recipe.init_seed,
-                   stream++, team);
+      const bool uniform = init == Init::xavier || init == Init::uniform || init == Init::identity;
+      draw_weights(weights, uniform, config.recipe.init_seed, stream++, team);
       if (init == Init::orthogonal) orthonormalize(weights, layer.output.channels, team);
       const bool is_dense = settings.kind == LayerKind::conv && !settings.size;
       const double scale = settings.init_gain * init_scale(init, layer, is_dense);
       for (float& weight : weights) weight = static_cast<float>(weight * scale);
-      std::ranges::fill(parameters[slices.scale], 1.0F);
-      std::ranges::fill(parameters[slices.running_variance], 1.0F);
+      if (init == Init::identity)
+        pass_channels_through(layer, weights, static_cast<float>(settings.init_gain));
     }
   });
+  for (Index i = 0; i < parameters.layer_count(); ++i) {
+    std::ranges::fill(parameters[parameters.layer(i).scale], 1.0F);
+    std::ranges::fill(parameters[parameters.layer(i).running_variance], 1.0F);
+  }
   return parameters;
 }
 

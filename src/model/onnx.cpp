@@ -49,8 +49,10 @@ OnnxValue add_activation(OnnxGraph& graph, Activation activation, const OnnxValu
 std::string usage_of(const Model& model) {
   const Shape input = model.architecture.input();
   return fmt::format(
-      "Takes `pixels`, N x {} x {} x {}, from 0 to 255, and gives `scores`, before softmax. {}",
-      input.channels, input.height, input.width, describe_preparation(model.preparation));
+      "Takes `pixels`, N x {} x {} x {}, from 0 to 255, and gives `scores`, before softmax. {}{}",
+      input.channels, input.height, input.width, describe_preparation(model.preparation),
+      model.views.count() > 1 ? " It scores one view; convnet averages over those in `views`."
+                              : "");
 }
 
 OnnxGraph graph_of(const Model& model, const TensorFile& file) {
@@ -101,6 +103,7 @@ std::string to_onnx(const Model& model) {
   for (const auto& [key, value] :
        {std::pair{"classes", file.metadata.at("classes")},
         std::pair{"preparation", file.metadata.at("preparation")},
+        std::pair{"views", file.metadata.at("views")},
         std::pair{"training_size", to_string(model.architecture.input().extent())}}) {
     pbf_writer property(out, proto::model::metadata_props);
     property.add_string(proto::property::key, key);

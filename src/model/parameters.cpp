@@ -21,18 +21,21 @@ Index end_of(const std::vector<NamedTensor>& tensors) {
 
 std::vector<NamedTensor> named_tensors(const Architecture& architecture) {
   std::vector<NamedTensor> tensors;
-  for (int number = 0; const Index index : architecture.weighted_layers()) {
+  int convolutions = 0;
+  for (Index index = 0; index < std::ssize(architecture.layers()); ++index) {
     const Layer& layer = architecture.layers()[index];
-    const auto add = [&](std::string name, std::vector<Index> shape, Slice LayerSlices::*role,
+    const auto add = [&](std::string key, std::vector<Index> shape, Slice LayerSlices::*role,
                          bool trainable = true) {
       const Slice slice{end_of(tensors),
                         std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies())};
-      tensors.push_back({std::move(name), std::move(shape), index, role, trainable, slice});
+      tensors.push_back({std::move(key), std::move(shape), index, role, trainable, slice});
     };
     const std::vector<Index> filters{layer.output.channels};
-    const std::string norm = fmt::format("bn{}", ++number);
-    add(architecture.name(index) + ".weight", filter_order_shape(layer), &LayerSlices::weight);
-    if (layer.bias) add(architecture.name(index) + ".bias", filters, &LayerSlices::bias);
+    const std::string& name = architecture.name(index);
+    const bool has_weights = layer.weight_count() > 0;
+    const std::string norm = has_weights ? fmt::format("bn{}", ++convolutions) : "bn_" + name;
+    if (has_weights) add(name + ".weight", filter_order_shape(layer), &LayerSlices::weight);
+    if (layer.bias) add(name + ".bias", filters, &LayerSlices::bias);
     if (!layer.batch_norm) continue;
     add(norm + ".weight", filters, &LayerSlices::scale);
     add(norm + ".bias", filters, &LayerSlices::shift);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "config/limits.h"
 #include "config/values.h"
 #include "convnet/core/error.h"
 #include "io/json.h"
@@ -51,6 +52,8 @@ void write_preparation(const Model& model, TensorFile& file) {
   }
   file.metadata["framing"] = framing.dump();
   file.metadata["preparation"] = preparation_json(model.preparation).dump();
+  file.metadata["views"] =
+      nlohmann::json{{"flip", model.views.flip}, {"translate", model.views.translate}}.dump();
 }
 
 void read_preparation(const TensorFile& file, std::string_view name, Model& model) {
@@ -66,6 +69,11 @@ void read_preparation(const TensorFile& file, std::string_view name, Model& mode
   }
   if (file.metadata.contains("preparation")) {
     model.preparation = preparation_from(json_of("preparation"), name);
+  }
+  if (file.metadata.contains("views")) {
+    const nlohmann::json views = json_of("views");
+    const Entry shift{"translate", views.at("translate").dump(), fmt::format("{}: views", name)};
+    model.views = {views.at("flip"), static_cast<int>(parse_integer(shift, 0, max_side))};
   }
 }
 

@@ -57,6 +57,7 @@ std::vector<float> grid_heat(const Model& model, const Image& picture, const Win
   const Extent size{grid.window.height + (tile.height - 1) * grid.stride.height,
                     grid.window.width + (tile.width - 1) * grid.stride.width};
   Model wide = model;
+  wide.views = {};
   wide.architecture = with_input(model.architecture, size);
   const Shape map = wide.architecture.output();
   const Index classes = map.channels;

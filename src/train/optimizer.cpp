@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "engine/updates.h"
@@ -10,43 +9,75 @@
 namespace convnet {
 namespace {
 
-/// The optimizer of everything but hidden kernels.
-OptimizerKind usual_optimizer(const Recipe& recipe) {
-  return traits_of(recipe.optimizer).hidden_kernels ? OptimizerKind::adam : recipe.optimizer;
+Recipe recipe_for_muon(Recipe recipe) {
+  if (recipe.muon_normalize) recipe.l2 = recipe.weight_decay = 0;
+  return recipe;
 }
 
-/// The layers whose kernels the recipe's optimizer takes whole.
-std::span<const Index> whole_kernels(const Architecture& architecture, const Recipe& recipe) {
-  const std::span layers = architecture.weighted_layers();
-  if (!traits_of(recipe.optimizer).hidden_kernels || layers.empty()) return {};
-  return layers.first(layers.size() - 1);
+/// For all that Muon does not take.
+Recipe recipe_for_others(Recipe recipe) {
+  if (!traits_of(recipe.optimizer).hidden_kernels) return recipe;
+  const bool is_sgd = recipe.aux_optimizer == AuxOptimizer::sgd;
+  recipe.optimizer = is_sgd ? OptimizerKind::sgd : OptimizerKind::adam;
+  recipe.learning_rate = is_sgd ? recipe.sgd_learning_rate : recipe.adam_learning_rate;
+  recipe.momentum = recipe.sgd_momentum;
+  return recipe;
+}
+
+Recipe recipe_for_biases(Recipe recipe) {
+  recipe = recipe_for_others(recipe);
+  recipe.learning_rate *= recipe.bias_rate_factor;
+  recipe.l2 /= recipe.bias_rate_factor;
+  recipe.weight_decay /= recipe.bias_rate_factor;
+  return recipe;
+}
+
+bool learns(const NamedTensor& tensor, const Recipe& recipe) {
+  return tensor.trainable && (recipe.frozen.empty() || !recipe.frozen.at(tensor.layer)) &&
+         (recipe.learn_batch_norm_scale || tensor.role != &LayerSlices::scale);
+}
+
+bool goes_to_muon(const NamedTensor& tensor, const Architecture& architecture,
+                  const Recipe& recipe) {
+  return traits_of(recipe.optimizer).hidden_kernels && tensor.role == &LayerSlices::weight &&
+         tensor.layer != architecture.weighted_layers().back();
+}
+
+std::vector<engine::Muon::Kernel> muon_kernels(const Architecture& architecture,
+                                               const Recipe& recipe) {
+  std::vector<engine::Muon::Kernel> kernels;
+  for (const NamedTensor& tensor : named_tensors(architecture)) {
+    if (!learns(tensor, recipe) || !goes_to_muon(tensor, architecture, recipe)) continue;
+    const Layer& layer = architecture.layers()[tensor.layer];
+    kernels.push_back({tensor.slice.offset, layer.fan_in(), layer.output.channels});
+  }
+  return kernels;
 }
 
 int count_moments(const Recipe& recipe) {
-  int moments = 0;
-  for (const OptimizerTraits traits :
-       {traits_of(recipe.optimizer), traits_of(usual_optimizer(recipe))}) {
-    if (recipe.momentum > 0 || !traits.only_with_momentum)
-      moments = std::max(moments, traits.moments);
-  }
-  return moments;
+  const auto of = [](const Recipe& group) {
+    const OptimizerTraits traits = traits_of(group.optimizer);
+    return group.momentum > 0 || !traits.only_with_momentum ? traits.moments : 0;
+  };
+  return std::max(of(recipe), of(recipe_for_others(recipe)));
 }
 
 }  // namespace
 
 Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe,
-                     Team& team)
-    : parameters_(parameters), recipe_(recipe), workspaces_(team.workers()) {
-  const OptimizerKind usual = usual_optimizer(recipe);
-  const double usual_rate =
-      traits_of(recipe.optimizer).hidden_kernels ? recipe.adam_learning_rate : recipe.learning_rate;
-  const std::span whole = whole_kernels(architecture, recipe);
-  for (const NamedTensor& tensor : named_tensors(architecture)) {
-    if (tensor.role == &LayerSlices::weight && std::ranges::binary_search(whole, tensor.layer)) {
-      chunks_.push_back({tensor.slice, recipe.optimizer, recipe.learning_rate,
-                         architecture.layers()[tensor.layer].output.channels});
-    } else if (tensor.trainable) {
-      add_chunks({tensor.slice, usual, usual_rate});
+                     Team& /*team*/)
+    : parameters_(parameters),
+      for_muon_(recipe_for_muon(recipe)),
+      for_biases_(recipe_for_biases(recipe)),
+      for_others_(recipe_for_others(recipe)),
+      muon_(muon_kernels(architecture, recipe), recipe.muon_steps, recipe.muon_normalize) {
+  for (Index kernel = 0; const NamedTensor& tensor : named_tensors(architecture)) {
+    if (!learns(tensor, recipe)) continue;
+    if (goes_to_muon(tensor, architecture, recipe)) {
+      add_chunks(tensor.slice, for_muon_, muon_.direction(kernel++).data());
+    } else {
+      const bool is_bias = tensor.role == &LayerSlices::bias || tensor.role == &LayerSlices::shift;
+      add_chunks(tensor.slice, is_bias ? for_biases_ : for_others_);
     }
   }
   squares_.resize(chunks_.size());
@@ -56,26 +87,18 @@ Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, c
   if (moments > 1) second_.emplace(architecture);
 }
 
-Index Optimizer::bytes_needed(const Architecture& architecture, const Recipe& recipe, int workers) {
-  // Each worker keeps room for the largest kernel that it has met.
-  std::vector<Index> workspaces;
-  for (const Index index : whole_kernels(architecture, recipe)) {
-    const Layer& layer = architecture.layers()[index];
-    workspaces.push_back(layer.weight_count() +
-                         engine::orthogonalize_workspace(layer.fan_in(), layer.output.channels));
-  }
-  std::ranges::sort(workspaces, std::greater());
-  workspaces.resize(workers);
-  const Index moments = count_moments(recipe) * Parameters::size_for(architecture);
-  return Index{sizeof(float)} * std::accumulate(workspaces.begin(), workspaces.end(), moments);
+Index Optimizer::bytes_needed(const Architecture& architecture, const Recipe& recipe,
+                              int /*workers*/) {
+  return Index{sizeof(float)} * count_moments(recipe) * Parameters::size_for(architecture) +
+         engine::Muon::bytes_needed(muon_kernels(architecture, recipe));
 }
 
-void Optimizer::add_chunks(Chunk tensor) {
+void Optimizer::add_chunks(Slice tensor, const Recipe& recipe, float* direction) {
   constexpr Index longest = 4096;
-  const auto [offset, size] = tensor.slice;
-  for (Index at = 0; at < size; at += longest) {
-    tensor.slice = {offset + at, std::min(longest, size - at)};
-    chunks_.push_back(tensor);
+  for (Index at = 0; at < tensor.size; at += longest) {
+    chunks_.push_back({{tensor.offset + at, std::min(longest, tensor.size - at)},
+                       &recipe,
+                       direction == nullptr ? nullptr : direction + at});
   }
 }
 
@@ -84,30 +107,31 @@ float Optimizer::clip_factor(Network& network) {
     squares_[index] = engine::sum_of_squares(network.sum_gradient(chunks_[index].slice));
   });
   const double norm = std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
-  return static_cast<float>(std::min(recipe_.clip / (norm + 1e-6), 1.0));
+  return static_cast<float>(std::min(for_others_.clip / (norm + 1e-6), 1.0));
 }
 
 void Optimizer::update(Network& network, Index step, double rate_factor) {
-  const bool clips = recipe_.clip > 0;
+  const bool clips = for_others_.clip > 0;
   const float gradient_scale = clips ? clip_factor(network) : 1;
-  network.for_each(std::ssize(chunks_), [&](Index index, int worker) {
+  network.for_each(std::ssize(chunks_), [&](Index index, int /*worker*/) {
     const Chunk& chunk = chunks_[index];
     const auto part_of = [&](std::optional<Parameters>& all) {
       return all ? (*all)[chunk.slice].data() : nullptr;
     };
     engine::apply_update(
-        chunk.optimizer,
         {.weights = parameters_[chunk.slice],
          .gradient = clips ? network.gradient()[chunk.slice] : network.sum_gradient(chunk.slice),
          .step = step + 1,
-         .rate = rate_factor * chunk.peak_rate,
+         .rate = rate_factor * chunk.recipe->learning_rate,
          .gradient_scale = gradient_scale,
          .first = part_of(first_),
          .second = part_of(second_),
-         .filters = chunk.filters,
-         .workspace = &workspaces_[worker]},
-        recipe_);
+         .direction = chunk.direction},
+        *chunk.recipe);
   });
+  muon_.step(
+      parameters_.all(), rate_factor * for_muon_.learning_rate,
+      [&](Index count, FunctionRef<void(Index, int)> task) { network.for_each(count, task); });
 }
 
 std::vector<StateTensor> Optimizer::state() {

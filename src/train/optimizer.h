@@ -5,8 +5,8 @@
 
 #include "convnet/config/recipe.h"
 #include "convnet/train/learner.h"
+#include "engine/muon.h"
 #include "engine/network.h"
-#include "engine/updates.h"
 
 namespace convnet {
 
@@ -14,8 +14,11 @@ namespace convnet {
 /// depend on the shapes alone, and each is summed over microbatches and used while in cache.
 class Optimizer {
  public:
+  /// The recipe's frozen layers neither move nor decay, and their gradient is not read.
   Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe,
             Team& team);
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
 
   static Index bytes_needed(const Architecture& architecture, const Recipe& recipe, int workers);
 
@@ -26,23 +29,25 @@ class Optimizer {
  private:
   struct Chunk {
     Slice slice;
-    OptimizerKind optimizer;
-    double peak_rate;
-    /// Of a kernel that is taken whole; else 0.
-    Index filters = 0;
+    const Recipe* recipe;
+    /// In one of Muon's kernels: where its direction goes.
+    float* direction = nullptr;
   };
 
-  void add_chunks(Chunk tensor);
+  void add_chunks(Slice tensor, const Recipe& recipe, float* direction = nullptr);
   /// Completes the gradient, and returns what it must be multiplied by to have a norm within
   /// `clip`.
   float clip_factor(Network& network);
 
   Parameters& parameters_;
-  Recipe recipe_;
+  /// The recipe as each group of tensors sees it.
+  Recipe for_muon_;
+  Recipe for_biases_;
+  Recipe for_others_;
 
   std::vector<Chunk> chunks_;
   std::vector<double> squares_;
-  std::vector<engine::UpdateWorkspace> workspaces_;
+  engine::Muon muon_;
   /// The moments.
   std::optional<Parameters> first_;
   std::optional<Parameters> second_;

@@ -1,19 +1,36 @@
 #include "train/warps.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "core/random.h"
+
 namespace convnet {
 
-Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random) {
+Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t seed,
+               std::uint32_t epoch, std::uint32_t sample) {
+  const bool turn = (Random(seed, Purpose::augment, 0, sample).bits() ^ epoch) % 2 == 1;
+  return draw_warp(augmentation, picture, Random(seed, Purpose::augment, epoch, sample),
+                   augmentation.alternate_flips ? std::optional(turn) : std::nullopt);
+}
+
+Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random,
+               std::optional<bool> turn) {
   constexpr float radians = std::numbers::pi_v<float> / 180;
   const auto up_to = [&](float limit) { return random.uniform(-limit, limit); };
-  const float right = up_to(augmentation.translate);
-  const float down = up_to(augmentation.translate);
+  const auto shift = [&] {
+    if (!augmentation.whole_pixels) return up_to(augmentation.translate);
+    const float most = std::floor(augmentation.translate);
+    return std::min(std::floor(random.uniform(-most, most + 1)), most);
+  };
+  const float right = shift();
+  const float down = shift();
   const float angle = up_to(augmentation.rotate * radians);
   const float zoom = 1 + up_to(augmentation.scale);
   const float slant = std::tan(up_to(augmentation.shear * radians));
-  const float mirror = random.uniform() < 0.5F && augmentation.flip ? -1 : 1;
+  const bool flips = turn.value_or(random.uniform() < 0.5F);
+  const float mirror = flips && augmentation.flip ? -1 : 1;
 
   // The picture is mirrored, sheared, scaled, turned and then moved. This is the inverse of that.
   const float cosine = std::cos(angle) / zoom;
@@ -26,6 +43,10 @@ Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random) 
   warp.erased_side = augmentation.cutout;
   warp.erased_corner = {static_cast<int>(random.below(picture.height)) - augmentation.cutout / 2,
                         static_cast<int>(random.below(picture.width)) - augmentation.cutout / 2};
+  warp.reflects = augmentation.edges == Edges::reflect;
+  warp.brightness += up_to(augmentation.brightness);
+  warp.contrast += up_to(augmentation.contrast);
+  warp.saturation += up_to(augmentation.saturation);
   return warp;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "convnet/config/recipe.h"
 #include "core/random.h"
 #include "core/warp.h"
@@ -8,6 +11,9 @@ namespace convnet {
 
 /// One sample's augmentation. Every amount is drawn even when it is 0, so that changing one key
 /// leaves the other draws as they were.
-Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random);
+Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t seed,
+               std::uint32_t epoch, std::uint32_t sample);
+Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random,
+               std::optional<bool> turn = {});
 
 }  // namespace convnet

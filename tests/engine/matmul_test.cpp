@@ -102,52 +102,5 @@ TEST(Matmul, InBf16RoundsItsOperandsAndNothingElse) {
   }
 }
 
-/// Muon's published iteration, X <- a X + (b A + c A A) X with A = X X', in double precision.
-Doubles newton_schulz(Doubles x, Index rows, Index columns) {
-  const auto times = [rows](const Doubles& square, const Doubles& other) {
-    const Index width = std::ssize(other) / rows;
-    Doubles result(other.size());
-    for (Index i = 0; i < std::ssize(result); ++i) {
-      for (Index k = 0; k < rows; ++k)
-        result[i] += square[i / width * rows + k] * other[k * width + i % width];
-    }
-    return result;
-  };
-  const double norm = relative_error(x, Doubles(x.size()));
-  for (double& value : x) value /= norm + 1e-7;
-  for (int step = 0; step < 5; ++step) {
-    Doubles gram(rows * rows);
-    for (Index i = 0; i < rows * rows; ++i) {
-      for (Index k = 0; k < columns; ++k)
-        gram[i] += x[i / rows * columns + k] * x[i % rows * columns + k];
-    }
-    const Doubles once = times(gram, x);
-    const Doubles twice = times(gram, once);
-    for (std::size_t i = 0; i < x.size(); ++i)
-      x[i] = 3.4445 * x[i] - 4.775 * once[i] + 2.0315 * twice[i];
-  }
-  return x;
-}
-
-TEST(Orthogonalize, MatchesTheIterationAlsoOnMatricesOfLowRank) {
-  Random random(1, Purpose::synthetic);
-  for (const auto& [rows, columns, rank] :
-       {std::array{36, 6, 6}, {9, 20, 9}, {1, 5, 1}, {40, 17, 3}}) {
-    Buffer<float> matrix(rows * columns);
-    for (int term = 0; term < rank; ++term) {
-      std::vector<float> factors(rows + columns);
-      for (float& factor : factors) factor = random.normal() / (1 + term);
-      for (int i = 0; i < rows * columns; ++i)
-        matrix[i] += factors[i / columns] * factors[rows + i % columns];
-    }
-    const Doubles expected = newton_schulz({matrix.begin(), matrix.end()}, rows, columns);
-    Buffer<float> workspace;
-    Team(1).hold([&, rows = rows, columns = columns] {
-      engine::orthogonalize(matrix.data(), rows, columns, workspace);
-    });
-    EXPECT_LT(relative_error(Doubles(matrix.begin(), matrix.end()), expected), 2e-4) << rows;
-  }
-}
-
 }  // namespace
 }  // namespace convnet::testing

@@ -125,6 +125,21 @@ TEST(Initialization, OrthogonalIsSoAlongTheShorterSide) {
   }
 }
 
+TEST(Initialization, IdentityPassesEachGroupsChannelsAndDrawsTheOtherFilters) {
+  // Each group has 2 channels and 3 filters. The centre of 3x2 is tap 3, as in PyTorch.
+  const auto weights =
+      first_weights("filters=6\ngroups=2\nsize=3x2\ninit=identity\ninit_gain=2", {4, 3, 3});
+  for (int i = 0; i < 12 * 6; ++i) {
+    const int place = i % 6 % 3;
+    if (place < 2) {
+      EXPECT_EQ(weights[i], i / 6 == 3 * 2 + place ? 2 : 0) << i;
+    } else {
+      EXPECT_NE(weights[i], 0);
+      EXPECT_LE(std::abs(weights[i]), 2 / std::sqrt(12));
+    }
+  }
+}
+
 TEST(Initialization, DoesNotDependOnTheTeam) {
   for (const std::string init : {"he", "orthogonal"}) {
     const std::string keys = "filters=60\nsize=5\ninit=" + init;

@@ -55,6 +55,7 @@ TEST(Graph, BaselinesHaveTheSizesThatPyTorchCounts) {
   EXPECT_EQ(parameter_count(shipped("resnet18")), 11'173'962);
   EXPECT_EQ(parameter_count(shipped("separable")), 543'050);
   EXPECT_EQ(parameter_count(shipped("all_cnn_c")), 1'369'738);
+  EXPECT_EQ(parameter_count(shipped("cifar_record")), 1'972'768);
   EXPECT_EQ(parameter_count(shipped("lenet5", {1, 28, 28})), 61'706);
 }
 
@@ -191,6 +192,49 @@ TEST(Graph, StartsFromAModelWithOtherPoolingAndClasses) {
       refusal([&] { start_with("grouped.groups=3"); }),
       HasSubstr(
           "3x2x3 in 2 groups, with bias, no batch norm; the config's conv2 (section grouped)"));
+}
+
+TEST(Graph, AMapIsFoundByLayerOrSectionAlsoAfterSaving) {
+  const Model model = fresh_model(with_head("[residual]\nname = trunk\nfilters = 3\nrepeat = 2"));
+  const Architecture saved = model_from_tensors(to_tensors(model), "m").architecture;
+  for (const auto& [name, map] : {std::pair{"input", 0},
+                                  {"conv1", 1},
+                                  {"Trunk", 4},
+                                  {"residual1", 4},
+                                  {"conv5", 5},
+                                  {"pool1", 6}}) {
+    EXPECT_EQ(saved.map_named(name), map) << name;
+  }
+  EXPECT_EQ(saved.origins().back().section, 2);
+  EXPECT_THAT(refusal([&] { saved.map_named("stem"); }), HasSubstr("input, trunk, conv1"));
+}
+
+TEST(Graph, PoolingHasBatchNormOnlyIfItAsksAndKeepsItEverywhere) {
+  const auto text = [](const std::string& keys) {
+    return with_head(
+        "[net]\nbatch_norm = true\nbatch_norm_momentum = 0.4\n"
+        "[conv]\nfilters = 5\nsize = 1\n[pool]\nsize = 2\n" +
+        keys);
+  };
+  EXPECT_FALSE(fresh_model(text("")).architecture.layers()[1].batch_norm);
+  const ConfigText asks = text("batch_norm = true\nactivation = relu");
+  Model model = fresh_model(ConfigText::parse(to_text(asks.resolve())));
+  const Layer& pool = model.architecture.layers()[1];
+  EXPECT_EQ(pool.activation, Activation::relu);
+  EXPECT_EQ(pool.batch_norm_momentum, 0.4F);
+  model.parameters[model.parameters.layer(1).shift][4] = 7;
+  EXPECT_TRUE(model_from_tensors(to_tensors(model), "m") == model);
+  EXPECT_EQ(to_tensors(fold_batch_norm(model)).tensors.at("bn_pool1.bias").values[4], 7);
+
+  const testing::TempFolder folder;
+  save_model(folder / model_file_name, model);
+  const auto start_from_it = [&](ConfigText other) {
+    const Config config = other.set("train.init_from=" + folder.path().string()).resolve();
+    Team team(1);
+    return to_tensors(initial_model(config, testing::prepared(testing::odd_noise(), config), team));
+  };
+  EXPECT_EQ(start_from_it(asks).tensors.at("bn_pool1.bias").values[4], 7);
+  EXPECT_THAT(refusal([&] { start_from_it(text("")); }), HasSubstr("pooling after conv1"));
 }
 
 // The comparisons with PyTorch and ONNX Runtime run this config, so a new operation must join it.

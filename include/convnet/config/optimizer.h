@@ -14,7 +14,7 @@ struct OptimizerTraits {
   int moments = 0;
   /// It keeps none if `momentum` is 0.
   bool only_with_momentum = false;
-  /// It takes each hidden layer's kernel whole, and leaves all else to Adam.
+  /// Its direction for each hidden kernel is orthogonalised, and all else is `aux_optimizer`'s.
   bool hidden_kernels = false;
 };
 

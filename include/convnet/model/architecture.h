@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "convnet/config/activation.h"
@@ -16,7 +17,8 @@ namespace convnet {
 using MapId = Index;
 
 /// A node of the graph, with every size resolved: an operation on windows of one map, then batch
-/// norm, the addition of another map, activation and dropout. Pooling has none of the last four.
+/// norm, the addition of another map, activation and dropout. Pooling adds no map, and has no
+/// dropout.
 struct Layer {
   /// For `from`: the output of the layer before. Architecture puts that map's number in its place.
   static constexpr MapId previous = -1;
@@ -42,6 +44,8 @@ struct Layer {
   MapId from = previous;
   /// A map of the output's shape. It may be `from`, or the network's input.
   std::optional<MapId> add;
+  /// A batch's share in the running statistics.
+  float batch_norm_momentum = 0.1F;
 
   /// The weights of one filter; 0 where the operation has none.
   Index fan_in() const;
@@ -57,6 +61,8 @@ struct Origin {
   Index section = 0;
   /// As --set takes it: the section's own name, or one such as "residual2".
   std::string name;
+  /// The second of those, whether or not it has a name of its own.
+  std::string address;
 };
 
 /// A graph of layers in topological order. The first reads the input, the last gives the output,
@@ -76,9 +82,13 @@ class Architecture {
   const std::string& name(Index layer) const { return names_[layer]; }
   /// The name of the layer that gives it, or "input".
   std::string map_name(MapId map) const { return map == 0 ? "input" : name(map - 1); }
+  /// The map that has this name, as in the layer table. Failing that, the output of the section
+  /// that has this name or address. Case is ignored. Throws InputError, with the choices, if
+  /// neither.
+  MapId map_named(std::string_view name) const;
   /// The layers that have weights. The last of them is the head, and the others are hidden.
   std::span<const Index> weighted_layers() const { return weighted_; }
-  /// One for each layer if the network was built from a config, else none.
+  /// One for each layer if the network was built from a config, else none. Model files keep them.
   std::span<const Origin> origins() const { return origins_; }
 
   /// Whether they compute the same, however their configs were spelled.

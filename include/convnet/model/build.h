@@ -25,7 +25,8 @@ std::optional<Extent> sliding_stride(const Architecture& architecture);
 bool has_padding(const Architecture& architecture);
 
 /// The initial weights: a function of the layers and `init_seed` alone. Biases start at zero and
-/// batch norm as the identity.
+/// batch norm as the identity. `init = whiten` needs pictures, so here it is `lecun`; initial_model
+/// has them.
 Parameters initial_parameters(const Config& config, const Architecture& architecture, Team& team);
 
 /// Trainable numbers, as PyTorch counts them.

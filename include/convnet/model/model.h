@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "convnet/config/views.h"
 #include "convnet/core/framing.h"
 #include "convnet/core/preparation.h"
 #include "convnet/model/architecture.h"
@@ -28,6 +29,7 @@ struct Model {
   Framing framing;
   Preparation preparation;
   Seen seen;
+  Views views;
 
   bool operator==(const Model&) const = default;
 };

@@ -32,7 +32,7 @@ struct LayerSlices {
 };
 
 struct NamedTensor {
-  /// As in a model file, such as "conv4.weight" or "bn4.running_var".
+  /// As in a model file, such as "conv4.weight", "bn4.running_var" or "bn_pool1.bias".
   std::string name;
   /// PyTorch's.
   std::vector<Index> shape;

@@ -30,12 +30,18 @@ class Scorer {
   /// Replaces the weights by others of the same architecture, keeping the plan and its buffers.
   void load(const Parameters& parameters);
 
-  /// The last layer's outputs, sample after sample, each by row, column, class.
+  /// Replaces the model's test-time views; `{}` is the picture alone.
+  void set_views(Views views);
+
+  /// The last layer's outputs, sample after sample, each by row, column, class. Where they are 1 x
+  /// 1, they are the weighted mean over the views.
   std::vector<float> scores(const Dataset& data, std::span<const SampleId> samples);
   /// The same for pictures that lie one after another in `pixels`.
   std::vector<float> scores(std::span<const std::uint8_t> pixels);
-  /// Every layer's outputs for those pictures, each ordered like the scores.
+  /// Every layer's outputs for those pictures, in one view, each ordered like the scores.
   std::vector<std::vector<float>> maps(std::span<const std::uint8_t> pixels);
+  /// One of those alone, or the normalised input. See Architecture::map_named and shape.
+  std::vector<float> map(std::span<const std::uint8_t> pixels, MapId map);
 
   /// For profiling.
   Network& network();

@@ -1,6 +1,7 @@
 #include "engine/pixels.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <stdexcept>
 
@@ -56,9 +57,14 @@ void resample(const std::int32_t* packed, Shape shape, Warp warp,
   float* to = pixels.data();
   for_vectors(std::ssize(pixels), [=](Index at, auto access) CONVNET_INLINE_LAMBDA {
     const auto source = [&](const std::array<float, 3>& from, int size) CONVNET_INLINE_LAMBDA {
-      const Vector place = hn::MulAdd(
+      Vector place = hn::MulAdd(
           access.load(across + at), splat(from[0]),
           hn::MulAdd(access.load(down + at), splat(from[1]), splat(from[2] + 0.5F * (size - 1))));
+      if (warp.reflects) {
+        const Vector period = splat(HWY_MAX(2 * (size - 1), 1));
+        place = hn::NegMulAdd(hn::Floor(place / period), period, place);
+        place = hn::Min(place, period - place);
+      }
       return hn::Min(hn::Max(place, splat(0)), splat(size - 1));
     };
     const Vector x = source(warp.x_from, shape.width);
@@ -93,6 +99,37 @@ namespace convnet::engine {
 HWY_EXPORT(convert);
 HWY_EXPORT(pack_neighbours);
 HWY_EXPORT(resample);
+
+namespace {
+
+/// torchvision's adjustments, each clipped to black and white, with one rounding at the end.
+void jitter_colours(std::span<std::uint8_t> bytes, int channels, const Warp& warp) {
+  constexpr std::array luma{0.2989F, 0.587F, 0.114F};
+  const bool is_rgb = channels == 3;
+  const auto stretch = [](float value, float centre, float factor) {
+    return std::clamp(centre + factor * (value - centre), 0.0F, 255.0F);
+  };
+  // Until saturation, a byte's new value depends on its old one alone.
+  std::array<float, 256> levels{};
+  for (int byte = 0; byte < 256; ++byte) levels[byte] = stretch(byte, 0, warp.brightness);
+  const auto grey_at = [&](Index at) {
+    float grey = 0;
+    for (int c = 0; c < channels; ++c)
+      grey += levels[bytes[at + c]] * (is_rgb ? luma[c] : 1.0F / channels);
+    return grey;
+  };
+  double sum = 0;
+  for (Index at = 0; at < std::ssize(bytes); at += channels) sum += grey_at(at);
+  const auto mean = static_cast<float>(sum * channels / bytes.size());
+  for (float& level : levels) level = stretch(level, mean, warp.contrast);
+  for (Index at = 0; at < std::ssize(bytes); at += channels) {
+    const float grey = grey_at(at);
+    for (std::uint8_t& byte : bytes.subspan(at, channels))
+      byte = PixelRange{}.to_byte(stretch(levels[byte], grey, is_rgb ? warp.saturation : 1));
+  }
+}
+
+}  // namespace
 
 PixelReader::PixelReader(Shape shape, const Normalization& normalization)
     : shape_(shape), scale_(shape.size()), shift_(shape.size()) {
@@ -130,11 +167,13 @@ void PixelReader::read(std::span<const std::uint8_t> bytes, const Warp& warp,
                        std::span<float> pixels) {
   if (padded_.empty()) prepare_for_warps();
   std::memcpy(padded_.data(), bytes.data(), bytes.size());
+  if (warp.brightness != 1 || warp.contrast != 1 || warp.saturation != 1)
+    jitter_colours(std::span(padded_).first(bytes.size()), shape_.channels, warp);
   CONVNET_DISPATCH(pack_neighbours)(padded_.data(), shape_, neighbours_.data());
   CONVNET_DISPATCH(resample)
   (neighbours_.data(), shape_, warp,
    {across_.data(), down_.data(), channel_.data(), scale_.data(), shift_.data()}, pixels);
-  if (warp.erased_side > 0) erase(bytes, warp, pixels);
+  if (warp.erased_side > 0) erase(padded_, warp, pixels);
 }
 
 void PixelReader::erase(std::span<const std::uint8_t> bytes, const Warp& warp,

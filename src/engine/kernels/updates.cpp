@@ -1,6 +1,7 @@
 #include "engine/updates.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <type_traits>
 
@@ -61,8 +62,8 @@ HWY_INLINE void descend(const Update& update, const Recipe& recipe, float rate,
 #undef CONVNET_OPTIMIZER
 #undef FORMULA
 
-void apply_update(OptimizerKind optimizer, const Update& update, const Recipe& recipe) {
-  switch (optimizer) {
+void apply_update(const Update& update, const Recipe& recipe) {
+  switch (recipe.optimizer) {
 #define CONVNET_OPTIMIZER(name, ...) \
   case OptimizerKind::name:          \
     return name(update, recipe);
@@ -97,8 +98,8 @@ HWY_EXPORT(apply_update);
 HWY_EXPORT(blend);
 HWY_EXPORT(sum_of_squares);
 
-void apply_update(OptimizerKind optimizer, const Update& update, const Recipe& recipe) {
-  CONVNET_DISPATCH(apply_update)(optimizer, update, recipe);
+void apply_update(const Update& update, const Recipe& recipe) {
+  CONVNET_DISPATCH(apply_update)(update, recipe);
 }
 
 void blend(std::span<float> target, float keep, const float* source, float gain) {

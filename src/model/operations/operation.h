@@ -24,7 +24,7 @@ class OperationRules {
   virtual std::optional<std::string> fault(const Layer& layer) const = 0;
   /// For tables and diagrams, such as "3x3 depthwise".
   virtual std::string describe(const Layer& layer) const = 0;
-  /// `inputs` are the map, then the weights and the bias where the layer has them.
+  /// `inputs` are the map, then the layer's tensors in the order of named_tensors.
   virtual OnnxValue write_onnx(OnnxGraph& graph, const Layer& layer,
                                const std::vector<OnnxValue>& inputs) const = 0;
 };

@@ -14,9 +14,9 @@ class PoolingRules final : public OperationRules {
   Index fan_in(const Layer& /*layer*/) const override { return 0; }
 
   std::optional<std::string> fault(const Layer& layer) const override {
-    if (layer.bias || layer.batch_norm || layer.add || layer.activation != Activation::linear ||
-        layer.dropout > 0 || layer.groups != 1 || layer.dilation != Extent{1, 1}) {
-      return "pooling has only a size, a stride and padding";
+    if (layer.bias || layer.add || layer.dropout > 0 || layer.groups != 1 ||
+        layer.dilation != Extent{1, 1}) {
+      return "pooling has only a size, a stride, padding, batch norm and an activation";
     }
     // PyTorch's rule, which keeps a pixel of the input in every window.
     if (layer.padding.height + layer.extra_padding.height > layer.kernel.height / 2 ||
@@ -35,7 +35,10 @@ class PoolingRules final : public OperationRules {
                        const std::vector<OnnxValue>& inputs) const override {
     std::vector<OnnxAttribute> attributes = window_attributes(layer);
     if (averages_) attributes.push_back({"count_include_pad", Index{1}});
-    return graph.apply(averages_ ? "AveragePool" : "MaxPool", inputs, attributes);
+    OnnxValue pooled = graph.apply(averages_ ? "AveragePool" : "MaxPool", {inputs[0]}, attributes);
+    if (!layer.batch_norm) return pooled;
+    // ONNX's default epsilon is ours.
+    return graph.apply("BatchNormalization", {pooled, inputs[1], inputs[2], inputs[3], inputs[4]});
   }
 
  private:
