@@ -138,10 +138,14 @@ TEST(Training, ASmallGainOverOneLargeClassIsNoCollapse) {
   const RunData prepared = testing::prepared(data, odd_config());
   const Samples& judged = prepared.train;
   RunRecord record{.steps = 1, .epochs = {{.train_loss = 1}, {.validation_accuracy = 0.99}}};
-  judge_run(0.88, judged, record);
+  judge_run(0.88, 0.3, judged, record);
   EXPECT_EQ(record.status, RunStatus::done);
-  judge_run(0.85, judged, record);
+  judge_run(0.85, 0.25, judged, record);
   EXPECT_EQ(record.status, RunStatus::collapsed);
+  // Class weights trade the large class for the rare ones.
+  judge_run(0.7, 0.7, judged, record);
+  EXPECT_EQ(record.status, RunStatus::done);
+  EXPECT_FALSE(record.at_chance);
 }
 
 TEST(Training, StartsFromAModelWithAFreshLastLayerForOtherClasses) {
