@@ -24,7 +24,7 @@ data: ## download MNIST into data/; SET=fashion-mnist or cifar10 for those; MIRR
 	@tools/scripts/install-packages.sh curl ca-certificates
 	tools/scripts/download-data.sh $(SET) data/$(SET)
 
-bench: all ## measure convnet beside PyTorch, which PYTHON must be able to import
+bench: all ## measure convnet beside PyTorch, which PYTHON must have; ARGS=--help lists the tables
 	$(PYTHON) tools/scripts/compare_speed.py --bench $(BUILD)/bin/convnet-bench $(ARGS)
 
 sweep: all ## run the shipped sweeps into runs/

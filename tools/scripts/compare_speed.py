@@ -1,206 +1,335 @@
 #!/usr/bin/env python3
-"""Measures convnet and PyTorch side by side, and prints a Markdown table.
+"""Measures convnet beside PyTorch and ONNX Runtime, and prints Markdown tables.
 
-Both run f32 on the same threads with the batch in memory. They take turns, and each side's figure
-is its best window. PyTorch gets the faster of its two memory layouts and a fused optimizer.
+All sides run the same model file on the same threads, with the batch in memory and plain SGD. They
+take turns, and each figure is the median of its turns. PyTorch gets the faster of its two memory
+layouts and a fused optimizer.
 """
 
 import argparse
+import importlib.util
 import json
 import os
-import random
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
 
 import numpy as np
-import torch
-from pytorch_model import load_network
-from torch import nn
+import speed_cases
+from odd_shapes import output_of
+from speed_cases import Case
 
-CLASSES = 10
+TABLES = {
+    "cifar": "training five networks on 32x32 pictures",
+    "random": "training random graphs",
+    "small": "the reference network, and other small ones",
+    "forward": "the five networks, forward only",
+    "memory": "peak memory in training",
+    "extras": "what activations, Muon and augmentation add to a step",
+}
+EXTRAS = {
+    "GELU": ["net.activation=gelu"],
+    "SiLU": ["net.activation=silu"],
+    "Muon": ["train.optimizer=muon"],
+    "shifts, flips and cutout": ["augment.translate=4", "augment.flip=true", "augment.cutout=8"],
+}
+# Without this, glibc returns freed tensors to the kernel and the peers pay for new pages.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+LAYOUTS = ["contiguous_format", "channels_last"]
 
-
-@dataclass(frozen=True)
-class Conv:
-    filters: int
-    size: int
-    stride: int = 1
-    padding: int = 0
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    # A config's text, or the name of a shipped one.
-    config: str
-    batch: int = 64
-    shape: tuple[int, int, int] = (1, 28, 28)
-    infer: bool = False
-
-
-def stack(*layers: Conv, activation: str = "relu", batch_norm: bool = False) -> str:
-    text = f"[net]\nactivation = {activation}\nbatch_norm = {str(batch_norm).lower()}\n"
-    for conv in layers:
-        text += "[conv]\n" + "".join(f"{key} = {value}\n" for key, value in vars(conv).items())
-    return f"{text}batch_norm = false\n"
+# Takes one turn, and gives its images a second.
+Side = Callable[[], float]
+Turns = list[float]
 
 
-def standard_cases() -> list[Case]:
-    layers = (Conv(6, 6, 2), Conv(7, 2), Conv(22, 3), Conv(87, 5), Conv(10, 5))
-    reference = Case("reference net, train, batch 64", stack(*layers, activation="tanh"))
-    lean = stack(Conv(16, 6, 2), Conv(32, 4, 2), Conv(64, 3), Conv(10, 3))
-    wide = stack(*(Conv(filters, 5) for filters in range(32, 161, 32)), Conv(10, 8))
-    return [
-        reference,
-        replace(reference, name="the same, batch 1", batch=1),
-        replace(reference, name="the same, forward, batch 256", batch=256, infer=True),
-        replace(reference, name="the same, forward, batch 1", batch=1, infer=True),
-        Case("784-500-10, train, batch 100", stack(Conv(500, 28), Conv(10, 1)), batch=100),
-        Case("lean net, train, batch 128", lean, batch=128),
-        Case("wide net, train, batch 64", wide),
-    ]
+class Child:
+    """A program that answers each line with a line."""
+
+    def __init__(self, command: list[str], environment: dict[str, str] | None = None) -> None:
+        self.command = command
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, text=True, env=environment
+        )
+
+    def __enter__(self) -> "Child":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def answer(self) -> str:
+        assert self.process.stdout
+        line: str = self.process.stdout.readline()
+        return line or sys.exit(f"{shlex.join(self.command)} has failed")
+
+    def ask(self, request: object = None) -> Any:
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return json.loads(self.answer())
+
+    def call(self, method: str, **arguments: object) -> Any:
+        return self.ask([method, arguments])
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024 / 1e6
 
 
-def cifar_cases(names: list[str]) -> list[Case]:
-    names = names or ["resnet20", "resnet18", "separable", "all_cnn_c"]
-    return [Case(f"{name}, train, batch 128", name, 128, (3, 32, 32)) for name in names]
+class Bench:
+    """Sets up the sides of a comparison."""
+
+    def __init__(self, options: argparse.Namespace, stack: ExitStack) -> None:
+        self.options = options
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.pytorch = stack.enter_context(self.start_peer([sys.executable], KEEP_MEMORY))
+        self.onnx = None
+        if options.onnx_python:
+            peer = self.start_peer(shlex.split(options.onnx_python), KEEP_MEMORY)
+            self.onnx = stack.enter_context(peer)
+        glance = ["--arch", "fcn", "--seconds", 0.01, "--predict", "none", "--json"]
+        self.about = json.loads(output_of(options.bench, *glance))
+        self.runs: dict[tuple[object, ...], Path] = {}
+        self.layouts: dict[Case, str] = {}
+
+    def start_peer(self, python: list[str], settings: dict[str, str]) -> Child:
+        script = Path(__file__).with_name("speed_peer.py")
+        others = {key: value for key, value in os.environ.items() if key not in KEEP_MEMORY}
+        return Child([*python, str(script), str(self.options.threads)], others | settings)
+
+    def heading(self) -> str:
+        peers = f"PyTorch {self.pytorch.call('version', module='torch')}"
+        if self.onnx:
+            peers += f", ONNX Runtime {self.onnx.call('version', module='onnxruntime')}"
+        else:
+            peers += " (no ONNX Runtime: see --onnx-python)"
+        return (
+            f"{peers}. {self.options.threads} threads, {self.about['instruction_set']}, "
+            f"{'with' if self.about['native_bf16'] else 'no'} native bf16. Each figure is the "
+            f"median of {self.options.turns} turns; in brackets are the turns' extreme ratios."
+        )
+
+    def config_of(self, case: Case) -> Path:
+        config = self.folder / "case.cfg"
+        recipe = speed_cases.section("train", optimizer="sgd", batch_size=case.batch)
+        config.write_text(case.network + recipe)
+        return config
+
+    def model_of(self, case: Case) -> Path:
+        """The peers load what convnet writes, so all run the very same network."""
+        key = (case.network, case.shape)
+        if key not in self.runs:
+            run = self.runs[key] = self.folder / f"run{len(self.runs)}"
+            channels, height, width = case.shape
+            count, data = speed_cases.CLASSES, self.folder / "noise.npz"
+            noise = np.random.default_rng(0).integers(256, size=(count, height, width, channels))
+            np.savez(data, x_train=noise.astype(np.uint8), y_train=np.arange(count))
+            train = [self.options.bench.with_name("convnet-train"), "--arch", self.config_of(case)]
+            settings = ["--epochs", 0, "--set", "data.validation=0"]
+            output_of(*train, "--data", data, "--out", run, *settings)
+        return self.runs[key] / "model.safetensors"
+
+    def start_convnet(self, case: Case, *settings: str) -> Child:
+        options = self.options
+        command = [options.bench, "--paced", "--arch", self.config_of(case)]
+        command += ["--input", "x".join(map(str, case.shape)), *["--infer"] * case.infer]
+        command += ["--threads", options.threads, "--seconds", options.seconds]
+        command += [word for setting in settings for word in ("--set", setting)]
+        child = Child([str(word) for word in command])
+        child.answer()
+        return child
+
+    def load_pytorch(self, peer: Child, case: Case, bf16: bool, layouts: list[str]) -> str:
+        name = "bf16" if bf16 else "f32"
+        work = {"shape": [case.batch, *case.shape], "infer": case.infer, "bf16": bf16}
+        model = str(self.model_of(case))
+        layout = peer.call("load_pytorch", name=name, model=model, layouts=layouts, **work)
+        self.layouts.setdefault(case, layout)
+        return name
+
+    @contextmanager
+    def loaded(self, peer: Child, name: str, case: Case) -> Iterator[Side]:
+        yield lambda: case.batch * peer.call("measure", name=name, seconds=self.options.seconds)
+        peer.call("unload", name=name)
+
+    def in_turns(self, sides: dict[str, Side]) -> dict[str, Turns]:
+        rounds = [[side() for side in sides.values()] for _ in range(self.options.turns)]
+        return {name: [turns[index] for turns in rounds] for index, name in enumerate(sides)}
+
+    def compare(self, case: Case, with_bf16: bool) -> dict[str, Turns]:
+        sides: dict[str, Side] = {}
+        with ExitStack() as stack:
+            for precision in ["f32", "bf16"] if with_bf16 else ["f32"]:
+                suffix = " bf16" * (precision == "bf16")
+                ours = stack.enter_context(self.start_convnet(case, f"net.precision={precision}"))
+                sides["convnet" + suffix] = ours.ask
+                name = self.load_pytorch(self.pytorch, case, precision == "bf16", LAYOUTS)
+                sides["PyTorch" + suffix] = stack.enter_context(
+                    self.loaded(self.pytorch, name, case)
+                )
+            if case.infer and self.onnx:
+                model = self.model_of(case)
+                exported = model.with_suffix(".onnx")
+                output_of(self.options.bench.with_name("convnet-export"), model, "--onnx", exported)
+                shape = [case.batch, *case.shape]
+                self.onnx.call("load_onnx", name="onnx", model=str(exported), shape=shape)
+                sides["ONNX Runtime"] = stack.enter_context(self.loaded(self.onnx, "onnx", case))
+            return self.in_turns(sides)
+
+    def peak_megabytes(self, case: Case) -> tuple[float, float]:
+        """Of a new process on each side. PyTorch's gives freed memory back, as it usually does."""
+        with self.start_convnet(case) as ours:
+            ours.ask()
+            our_peak = ours.peak_megabytes()
+        with self.start_peer([sys.executable], {}) as theirs:
+            self.load_pytorch(theirs, case, False, [self.layouts.get(case, LAYOUTS[-1])])
+            return our_peak, theirs.peak_megabytes()
 
 
-def random_case(draw: random.Random) -> Case:
-    """A colour network of the kind people write: wider whenever a stride halves the map."""
-    side = first_side = draw.choice([32, 40, 48, 64, 80, 96])
-    filters = draw.choice([12, 16, 20, 24, 32])
-    layers: list[Conv] = []
-    while side > 6:
-        size = draw.choice([3, 3, 3, 4, 5])
-        after_stride = not layers or layers[-1].stride == 2
-        stride = draw.choice([1, 2]) if after_stride else 2
-        padding = draw.choice([0, (size - 1) // 2, (size - 1) // 2])
-        if layers and stride == 2:
-            filters = min(round(filters * draw.choice([1.5, 2])), 160)
-        layers.append(Conv(filters, size, stride, padding))
-        side = (side + 2 * padding - size) // stride + 1
-    layers.append(Conv(10, side))
-    batch, batch_norm = 2 ** draw.randint(4, 9), draw.random() < 0.5
-    sizes = " ".join(f"{c.filters}x{c.size}s{c.stride}p{c.padding}" for c in layers)
-    name = f"{first_side} px, batch {batch}{', batch norm' * batch_norm}: {sizes}"
-    return Case(name, stack(*layers, batch_norm=batch_norm), batch, (3, first_side, first_side))
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def config_options(case: Case, folder: Path) -> list[str]:
-    config = case.config
-    if "\n" in config:
-        config = str(folder / "case.cfg")
-        Path(config).write_text(case.config)
-    settings = ["--set", "train.optimizer=sgd", "--set", f"train.batch_size={case.batch}"]
-    return ["--arch", config, *settings]
+def print_head(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---|" + "--:|" * (len(cells) - 1))
 
 
-def initial_model(case: Case, train: Path, folder: Path) -> Path:
-    """PyTorch loads the model that convnet writes, so both run the very same network."""
-    channels, height, width = case.shape
-    pictures = np.random.default_rng(0).integers(256, size=(40, height, width, channels))
-    data, run = folder / "noise.npz", folder / "run"
-    np.savez(data, x_train=pictures.astype(np.uint8), y_train=np.arange(40) % CLASSES)
-    command = [str(train), *config_options(case, folder), "--data", str(data), "--out", str(run)]
-    command += ["--epochs", "0", "--set", "data.validation=0"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(result.stderr)
-    return run / "model.safetensors"
+def ratio_of(ours: Turns, theirs: Turns) -> tuple[float, str]:
+    ratio = median(ours) / median(theirs)
+    each = [one / other for one, other in zip(ours, theirs, strict=True)]
+    return ratio, f"{ratio:.2f} ({min(each):.2f} to {max(each):.2f})"
 
 
-def convnet_speed(case: Case, bench: Path, folder: Path, threads: int, seconds: float) -> float:
-    command = [str(bench), *config_options(case, folder), "--input", "x".join(map(str, case.shape))]
-    command += ["--threads", str(threads), "--seconds", str(seconds), "--json"]
-    result = subprocess.check_output(command + ["--infer"] * case.infer)
-    return float(json.loads(result)["images_per_second"])
+def speed_table(bench: Bench, title: str, cases: list[Case], with_bf16: bool = False) -> None:
+    """A ratio is of our fastest side to the peers' fastest, among f32 ones and then among all."""
+    columns = ["convnet", "PyTorch"]
+    columns += ["ONNX Runtime"] * bool(bench.onnx and any(case.infer for case in cases))
+    columns += ["convnet bf16", "PyTorch bf16"] * with_bf16
+    ratios: dict[str, list[float]] = {"Ratio in f32": []}
+    if with_bf16:
+        ratios["At fastest"] = []
+    print_head(f"{title}, images a second", *columns, *ratios)
+    for case in cases:
+        turns = bench.compare(case, with_bf16)
+        cells = [f"{median(turns[name]):,.0f}" if name in turns else "" for name in columns]
+        for kind, earlier in ratios.items():
+            names = [name for name in turns if kind == "At fastest" or "bf16" not in name]
+            ours = max((turns[name] for name in names if "convnet" in name), key=median)
+            theirs = max((turns[name] for name in names if "convnet" not in name), key=median)
+            ratio, text = ratio_of(ours, theirs)
+            earlier.append(ratio)
+            cells.append(text)
+        print_row(case.name, *cells)
+    if len(cases) == 1:
+        return
+    blanks = [""] * len(columns)
+    print_row("geometric mean", *blanks, *(f"{geometric_mean(r):.2f}" for r in ratios.values()))
+    print_row("least", *blanks, *(f"{min(r):.2f}" for r in ratios.values()))
 
 
-def pytorch_step(case: Case, model: Path, layout: torch.memory_format) -> Callable[[], None]:
-    network = load_network(model).train(not case.infer).to(memory_format=layout)
-    for name, module in list(network.named_children()):
-        if isinstance(module, nn.ReLU):
-            module.inplace = True
-        # A module that does nothing would still cost PyTorch a call.
-        idle = isinstance(module, nn.Identity) or isinstance(module, nn.Dropout) and module.p == 0
-        if idle and isinstance(network, nn.Sequential):
-            delattr(network, name)
-    images = torch.rand(case.batch, *case.shape).contiguous(memory_format=layout)
-    labels = torch.randint(CLASSES, (case.batch,))
-    optimizer = torch.optim.SGD(network.parameters(), 1e-6, fused=True)
-
-    def train() -> None:
-        optimizer.zero_grad()
-        nn.functional.cross_entropy(network(images).flatten(1), labels).backward()
-        optimizer.step()
-
-    def infer() -> None:
-        with torch.inference_mode():
-            network(images)
-
-    return infer if case.infer else train
+def memory_table(bench: Bench, cases: list[Case]) -> None:
+    print_head("Peak memory in training, MB", "convnet", "PyTorch", "Share")
+    for case in cases:
+        ours, theirs = bench.peak_megabytes(case)
+        print_row(case.name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.0%}")
 
 
-def pytorch_speed(case: Case, model: Path, seconds: float) -> float:
-    best = 0.0
-    for layout in (torch.contiguous_format, torch.channels_last):
-        step = pytorch_step(case, model, layout)
-        step()
-        for _ in range(5):
-            start, images = time.perf_counter(), 0
-            while time.perf_counter() - start < seconds / 5:
-                step()
-                images += case.batch
-            best = max(best, images / (time.perf_counter() - start))
-    return best
+def extras_table(bench: Bench, cases: list[Case]) -> None:
+    print_head("Time of a step, against ReLU and SGD", *EXTRAS)
+    for case in cases:
+        with ExitStack() as stack:
+            sides: dict[str, Side] = {
+                name: stack.enter_context(bench.start_convnet(case, *settings)).ask
+                for name, settings in [("plain", []), *EXTRAS.items()]
+            }
+            turns = bench.in_turns(sides)
+        print_row(case.name, *(ratio_of(turns["plain"], turns[name])[1] for name in EXTRAS))
+
+
+def parse_options() -> argparse.Namespace:
+    listing = "".join(f"\n  {name:9}{meaning}" for name, meaning in TABLES.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog=f"tables:{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("tables", nargs="*", metavar="TABLE", help="default: all")
+    add("--only", metavar="REGEX", help="the rows whose names match, such as 'resnet20|plain8'")
+    add("--random", type=int, metavar="SEED", help="of the random graphs; alone, it picks them")
+    add("--graphs", type=int, default=8, help="how many random graphs (default: 8)")
+    add("--turns", type=int, default=5, help="default: 5")
+    add("--seconds", type=float, default=0.6, help="for a turn, at least one step (default: 0.6)")
+    add("--threads", type=int, default=2, help="default: 2")
+    add("--bench", type=Path, default=Path("build/bin/convnet-bench"))
+    add(
+        "--onnx-python",
+        metavar="COMMAND",
+        default=shlex.quote(sys.executable) if importlib.util.find_spec("onnxruntime") else None,
+        help="a Python with ONNX Runtime (default: this one, if it has it)",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.tables) - TABLES.keys():
+        parser.error(f"there is no table {min(unknown)!r}; choose from {', '.join(TABLES)}")
+    if min(options.graphs, options.turns, options.seconds, options.threads) <= 0:
+        parser.error("--graphs, --turns, --seconds and --threads must be above 0")
+    if not importlib.util.find_spec("torch"):
+        parser.error(f"{sys.executable} has no PyTorch; give make another as PYTHON=...")
+    options.tables = options.tables or (list(TABLES) if options.random is None else ["random"])
+    return options
+
+
+def chosen_cases(options: argparse.Namespace) -> dict[str, list[Case]]:
+    cifar = speed_cases.cifar_cases()
+
+    def usually(name: str) -> list[Case]:
+        return cifar if options.only else [case for case in cifar if case.name == name]
+
+    cases = {
+        "cifar": cifar,
+        "random": speed_cases.random_cases(options.random or 0, options.graphs),
+        "small": speed_cases.small_cases(),
+        "forward": speed_cases.forward_cases(),
+        "memory": usually("resnet18"),
+        "extras": usually("resnet20"),
+    }
+    return {
+        table: rows
+        for table in options.tables
+        if (rows := [case for case in cases[table] if re.search(options.only or "", case.name)])
+    }
 
 
 def main() -> None:
-    # Without this, glibc returns freed tensors to the kernel and PyTorch pays for new pages.
-    keep_memory = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
-    if not keep_memory.keys() <= os.environ.keys():
-        os.execve(sys.executable, [sys.executable, *sys.argv], keep_memory | dict(os.environ))
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bench", type=Path, default=Path("build/bin/convnet-bench"))
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--seconds", type=float, default=1, help="for each turn")
-    parser.add_argument("--turns", type=int, default=2)
-    others = parser.add_mutually_exclusive_group()
-    others.add_argument("--random", type=int, metavar="SEED", help="six random networks instead")
-    others.add_argument(
-        "--cifar", nargs="*", metavar="CFG", help="the shipped CIFAR networks instead, or these"
-    )
-    options = parser.parse_args()
-    threads, seconds = options.threads, options.seconds
-    torch.set_num_threads(threads)
-    cases = standard_cases()
-    if options.random is not None:
-        draw = random.Random(options.random)
-        cases = [random_case(draw) for _ in range(6)]
-    if options.cifar is not None:
-        cases = cifar_cases(options.cifar)
-
-    print(f"| Images a second | convnet | PyTorch {torch.__version__} | Ratio |")
-    print("|---|--:|--:|--:|")
-    product = 1.0
-    for case in cases:
-        ours = theirs = 0.0
-        with tempfile.TemporaryDirectory() as name:
-            folder, bench = Path(name), options.bench
-            model = initial_model(case, bench.with_name("convnet-train"), folder)
-            for _ in range(options.turns):
-                ours = max(ours, convnet_speed(case, bench, folder, threads, seconds))
-                theirs = max(theirs, pytorch_speed(case, model, seconds))
-        product *= ours / theirs
-        print(f"| {case.name} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |", flush=True)
-    print(f"| geometric mean | | | {product ** (1 / len(cases)):.1f} |")
+    options = parse_options()
+    tables = chosen_cases(options) or sys.exit(f"no row's name matches {options.only!r}")
+    with ExitStack() as stack:
+        bench = Bench(options, stack)
+        print(bench.heading())
+        bf16 = bench.about["native_bf16"]
+        for table, cases in tables.items():
+            match table:
+                case "cifar":
+                    speed_table(bench, "Training, batch 128", cases, bf16)
+                case "random":
+                    speed_table(bench, f"Random graphs, seed {options.random or 0}", cases, bf16)
+                case "small":
+                    speed_table(bench, "Small networks", cases)
+                case "forward":
+                    speed_table(bench, "Forward only", cases)
+                case "memory":
+                    memory_table(bench, cases)
+                case "extras":
+                    extras_table(bench, cases)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Runs a convnet model in PyTorch or ONNX Runtime for compare_speed.py.
+
+It stays alive, because importing PyTorch takes seconds. Each line of standard input is a JSON
+request, which names a method of `Peer` and its arguments, and gets a line in answer.
+"""
+
+import json
+import operator
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Step = Callable[[], object]
+
+
+def steps_per_second(step: Step, seconds: float) -> float:
+    start, steps = time.perf_counter(), 0
+    while True:
+        step()
+        steps += 1
+        if (elapsed := time.perf_counter() - start) >= seconds:
+            return steps / elapsed
+
+
+def tuned(network: Any, infer: bool) -> Any:
+    """Straight-line code with no idle modules, in place where it can be, and for inference with
+    batch norm folded into the weights."""
+    import torch
+    from torch import nn
+    from torch.fx.experimental.optimization import fuse
+
+    traced = fuse(network.eval()) if infer else torch.fx.symbolic_trace(network.train())
+    for node in list(traced.graph.nodes):
+        if node.op != "call_module":
+            continue
+        module = traced.get_submodule(node.target)
+        if isinstance(module, nn.Identity) or (
+            isinstance(module, nn.Dropout) and (infer or module.p == 0)
+        ):
+            node.replace_all_uses_with(node.args[0])
+            traced.graph.erase_node(node)
+        elif isinstance(module, nn.ReLU | nn.LeakyReLU):
+            module.inplace = True
+    for node in traced.graph.nodes:
+        if node.target is operator.add:
+            node.op, node.target = "call_method", "add_"
+    traced.recompile()
+    return traced
+
+
+def pytorch_step(network: Any, shape: list[int], infer: bool, bf16: bool, layout: str) -> Step:
+    import torch
+
+    memory_format = getattr(torch, layout)
+    network = network.to(memory_format=memory_format)
+    images = torch.rand(shape).contiguous(memory_format=memory_format)
+    labels = torch.zeros(shape[0], dtype=torch.int64)
+    optimizer = torch.optim.SGD(network.parameters(), 1e-6, fused=True)
+    scores = torch.autocast("cpu", torch.bfloat16)(network) if bf16 else network
+
+    def train() -> None:
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(scores(images).flatten(1).float(), labels).backward()
+        optimizer.step()
+
+    def forward() -> None:
+        with torch.inference_mode():
+            scores(images)
+
+    return forward if infer else train
+
+
+class Peer:
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self.steps: dict[str, Step] = {}
+
+    def version(self, module: str) -> str:
+        return str(__import__(module).__version__)
+
+    def load_pytorch(self, name: str, model: str, layouts: list[str], **work: Any) -> str:
+        """Keeps the fastest of the layouts, and returns it."""
+        import torch
+        from pytorch_model import load_network
+
+        torch.set_num_threads(self.threads)
+        fastest, chosen = 0.0, ""
+        for layout in layouts:
+            network = tuned(load_network(Path(model)), work["infer"])
+            step = pytorch_step(network, layout=layout, **work)
+            step()
+            # The best of a few short windows, or of one step where that is long.
+            speeds, start = [], time.perf_counter()
+            while time.perf_counter() - start < 0.5:
+                speeds.append(steps_per_second(step, 0.1))
+            if max(speeds) > fastest:
+                fastest, chosen, self.steps[name] = max(speeds), layout, step
+        return chosen
+
+    def load_onnx(self, name: str, model: str, shape: list[int]) -> None:
+        import numpy as np
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.threads
+        # It plans better for sizes that it knows.
+        (pixels,) = onnxruntime.InferenceSession(model, options).get_inputs()
+        for dimension, size in zip(pixels.shape, shape, strict=True):
+            if isinstance(dimension, str):
+                options.add_free_dimension_override_by_name(dimension, size)
+        session = onnxruntime.InferenceSession(model, options)
+        feed = {pixels.name: 255 * np.random.default_rng(0).random(shape, np.float32)}
+        self.steps[name] = lambda: session.run(None, feed)
+        self.steps[name]()
+
+    def measure(self, name: str, seconds: float) -> float:
+        return steps_per_second(self.steps[name], seconds)
+
+    def unload(self, name: str) -> None:
+        del self.steps[name]
+
+
+def wait_until_idle() -> None:
+    """Threads spin for a while after their work, which would slow whoever's turn is next."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - before < 0.002:
+            return
+
+
+def main() -> None:
+    peer = Peer(int(sys.argv[1]))
+    for line in sys.stdin:
+        method, arguments = json.loads(line)
+        answer = getattr(peer, method)(**arguments)
+        wait_until_idle()
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    main()
