@@ -11,6 +11,7 @@
 #include "core/random.h"
 #include "core/stopwatch.h"
 #include "engine/processor.h"
+#include "train/freezing.h"
 
 namespace convnet {
 namespace {
@@ -63,6 +64,7 @@ Workload::Workload(const Config& config, const BenchmarkOptions& options, Team& 
     // diverge.
     Recipe recipe = config.recipe;
     recipe.learning_rate = recipe.adam_learning_rate = 1e-6;
+    recipe.frozen = frozen_layers(config, state.model.architecture);
     state.learner.emplace(state.model, recipe, state.data, 1, team);
   }
   step();
