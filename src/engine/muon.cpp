@@ -63,7 +63,9 @@ Muon::Muon(std::span<const Kernel> kernels, int steps, bool normalize)
       bands_.push_back({index, rows});
     for (const Range rows : ranges_of_at_most(muon_tile_rows, side)) {
       for (const Range columns : ranges_of_at_most(muon_tile_columns, rows.end))
-        tiles_.push_back({index, rows, columns});
+        lower_tiles_.push_back({index, rows, columns});
+      for (const Range columns : ranges_of_at_most(muon_tile_columns, side))
+        all_tiles_.push_back({index, rows, columns});
     }
   }
 }
@@ -101,12 +103,12 @@ void Muon::measure(std::span<float> weights, ForEach for_each) {
 
 // A step turns X'X into p X'X p. So all the steps are taken on that small square, and `total`, the
 // product of their p, meets the long X once. Five steps magnify the square's rounding errors to
-// about a thousandth of the result; more would need it computed afresh.
+// about 0.05% of the result; more would need it computed afresh.
 void Muon::iterate(double rate, ForEach for_each) {
-  // Every matrix here is a polynomial in X'X, so each product is symmetric, and half is copied.
+  // Polynomials in X'X are symmetric, and so are their products: half of each is copied.
   const auto fill = [&](Matrix Workspace::*result, const auto& compute) {
-    for_each(std::ssize(tiles_), [&](Index index, int /*worker*/) {
-      const Tile& tile = tiles_[index];
+    for_each(std::ssize(lower_tiles_), [&](Index index, int /*worker*/) {
+      const Tile& tile = lower_tiles_[index];
       Workspace& layer = layers_[tile.layer];
       const Matrix square = layer.*result;
       compute(layer, tile, square.block(tile.rows, tile.columns));
@@ -148,7 +150,13 @@ void Muon::iterate(double rate, ForEach for_each) {
       multiply(&Workspace::spare, &Workspace::gram, &Workspace::factor);
       multiply(&Workspace::gram, &Workspace::factor, &Workspace::spare);
     }
-    if (step > 1) multiply(&Workspace::spare, &Workspace::total, &Workspace::factor);
+    // Rounding leaves `total` a little unsymmetric, and mirroring it would cost a digit.
+    for_each(step > 1 ? std::ssize(all_tiles_) : 0, [&](Index index, int /*worker*/) {
+      const auto [which, rows, columns] = all_tiles_[index];
+      const Workspace& layer = layers_[which];
+      matmul(layer.spare.block(rows, columns), layer.total.take_rows(rows),
+             layer.factor.take_columns(columns));
+    });
     for (Workspace& layer : layers_) std::swap(layer.total, step > 1 ? layer.spare : layer.factor);
   }
 }
@@ -164,7 +172,7 @@ void Muon::move(std::span<float> weights, ForEach for_each) {
     }
     const Matrix direction = layer.matrix_at(layer.direction.data());
     if (layer.fan_in < layer.filters) {
-      matmul(rows, layer.total.take_rows(band.rows), direction, Write::add);
+      matmul(rows, layer.total.transposed().take_rows(band.rows), direction, Write::add);
     } else {
       matmul(rows, direction.take_rows(band.rows), layer.total, Write::add);
     }

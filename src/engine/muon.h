@@ -35,7 +35,7 @@ class Muon {
   struct Workspace : Kernel {
     Buffer<float> direction;
     Buffer<float> squares;
-    /// Symmetric, with the direction's shorter side.
+    /// Squares with the direction's shorter side.
     Matrix gram, factor, total, spare;
     double direction_squares = 0;
     double weight_squares = 0;
@@ -49,7 +49,7 @@ class Muon {
     double direction_squares = 0;
     double weight_squares = 0;
   };
-  /// A block of a symmetric matrix, on or below its diagonal.
+  /// A block of a square.
   struct Tile {
     Index layer = 0;
     Range rows;
@@ -64,7 +64,9 @@ class Muon {
   bool normalize_;
   std::vector<Workspace> layers_;
   std::vector<Band> bands_;
-  std::vector<Tile> tiles_;
+  /// They cover each square's lower triangle, and all of it.
+  std::vector<Tile> lower_tiles_;
+  std::vector<Tile> all_tiles_;
 };
 
 }  // namespace convnet::engine

@@ -94,7 +94,7 @@ TEST_F(MuonTest, MapsEachSingularValueAsThePublishedIterationDoes) {
       const auto found = std::span(weights).subspan(offset, fan_in * filters);
       EXPECT_LT(relative_error(Doubles(found.begin(), found.end()),
                                with_singular_values(values, fan_in, filters)),
-                steps < 5 ? 1e-4 : 3e-3)
+                steps < 5 ? 1e-4 : 2e-3)
           << steps << " steps on " << fan_in << " x " << filters;
     }
   }

@@ -19,6 +19,7 @@ DATA = {
     "fashion-mnist": ("Fashion-MNIST", "#d55e00"),
     "mnist-sample": ("bundled sample", "#cc79a7"),
     "emnist": ("EMNIST", "#009e73"),
+    "cifar10": ("CIFAR-10", "#e69f00"),
 }
 
 
@@ -40,6 +41,7 @@ RECIPES = [
     Recipe("fashion_record", "fashion-mnist", 3),
     Recipe("starter", "mnist-sample", 5),
     Recipe("emnist_mlp1000", "emnist", 5),
+    Recipe("cifar_record", "cifar10", 3),
 ]
 
 
@@ -118,9 +120,11 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=CHECKOUT / "build/bin", help="our commands")
     parser.add_argument("--out", type=Path, default=Path("runs/recipes"), help="for the runs")
     parser.add_argument("--emnist", help="the data for emnist_mlp1000, which is otherwise left out")
+    parser.add_argument("--cifar10", help="the same for cifar_record")
     options = parser.parse_args()
 
-    sources = {name: name for name in DATA} | {"emnist": options.emnist}
+    sources = {name: name for name in DATA}
+    sources |= {"emnist": options.emnist, "cifar10": options.cifar10}
     options.out.mkdir(parents=True, exist_ok=True)
     results = [
         measure(recipe, sources[recipe.data], options.bin, options.out)
