@@ -28,6 +28,7 @@ struct Arguments : ScoringRequest {
   int top_k = 5;
   std::string mistakes;
   Outputs outputs;
+  bool single_view = false;
   bool json = false;
   int threads = 0;
 };
@@ -117,7 +118,12 @@ std::string heading(const ScoringData& data, Index seen, std::optional<double> a
 
 int run_command(Arguments& arguments) {
   if (arguments.top_k < 1) throw po::error("--top-k must be 1 or more");
-  const std::vector<Model> models = load_members(arguments.models);
+  std::vector<Model> models = load_members(arguments.models);
+  int views = 1;
+  for (Model& model : models) {
+    if (arguments.single_view) model.views = {};
+    views = std::max(views, model.views.count());
+  }
   Team team(arguments.threads);
   ScoringData data = load_samples(arguments, models, team);
   const Data& source = *data.source;
@@ -139,6 +145,7 @@ int run_command(Arguments& arguments) {
   if (arguments.json) {
     nlohmann::ordered_json json{{"data", source.name},
                                 {"split", data.split},
+                                {"views", views},
                                 {"overlap", seen + data.left_out},
                                 {"overlap_known", data.uncertain.empty()},
                                 {"accuracy_unseen", nullptr},
@@ -153,6 +160,8 @@ int run_command(Arguments& arguments) {
     return done;
   }
   fmt::print("{}", heading(data, seen, unseen));
+  if (views > 1)
+    fmt::print("Scores are means over {} views of each picture; --single-view takes one\n", views);
   for (std::size_t i = 0; models.size() > 1 && i < models.size(); ++i) {
     fmt::print("{} alone: {}\n", printable(arguments.models[i]), percentage(alone[i]));
   }
@@ -186,7 +195,10 @@ int main(int argc, char** argv) {
                "a [data] setting, such as data.subset=letters; may be repeated")(
       "top-k", po::value(&arguments.top_k)->value_name("K"),
       "give top-k accuracy up to K (default: 5)")(
-      "mistakes", po::value(&arguments.mistakes)->value_name("FILE"), "list the mistakes as CSV");
+      "mistakes", po::value(&arguments.mistakes)->value_name("FILE"),
+      "list the mistakes as CSV, with their files")(
+      "single-view", po::bool_switch(&arguments.single_view),
+      "score each picture as it is, without the model's test-time views");
   arguments.outputs.force_option(command);
   command.threads_option(arguments.threads);
   command.json_option(arguments.json);

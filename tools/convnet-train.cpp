@@ -13,7 +13,6 @@
 #include "cli/run_text.h"
 #include "cli/stop_signals.h"
 #include "convnet/model/build.h"
-#include "convnet/model/model_file.h"
 #include "convnet/train/run.h"
 #include "core/allowance.h"
 #include "core/stopwatch.h"
@@ -60,7 +59,8 @@ void declare_options(Command& command, Arguments& arguments) {
   arguments.config.set_option(command);
   shorthand("init-from", "MODEL", "train.init_from", "start from a model file's or run's weights");
   command.options()("resume", po::value(&arguments.resume)->value_name("DIR"),
-                    "continue a run, to the very result that it would have had")(
+                    "continue a run, to the very result that it would have had; with --epochs and "
+                    "--out, as a longer run in a new folder")(
       "dry-run", po::bool_switch(&arguments.dry_run),
       "describe the data and the layers; train and write nothing");
   command.threads_option(arguments.threads);
@@ -69,7 +69,7 @@ void declare_options(Command& command, Arguments& arguments) {
 
 Config read_config(const Command& command, const Arguments& arguments) {
   if (command.given("resume")) {
-    if (command.given("out")) throw po::error("--resume names the run folder, so leave out --out");
+    if (command.given("out") && arguments.out.empty()) throw po::error("--out is empty");
     if (arguments.resume.empty() || !holds_run(arguments.resume)) {
       throw InputError("'{}' holds no run to resume; start one with --arch and --out",
                        arguments.resume);
@@ -137,17 +137,7 @@ void print_plan(const Config& config, const RunData& data, const Team& team,
   check_run(config, data);
   note("\n{}\n{}", layer_table(build_architecture(config, data.shape(), data.classes())),
        recipe_line(config, team));
-  note("{}", rate_note(config.recipe));
-  if (arguments.resume.empty()) {
-    if (!config.init_from.empty() && load_model(config.init_from).classes != data.source->classes) {
-      note("Note: {} has other classes, so the last layer starts afresh\n", config.init_from);
-    }
-  } else if (const auto before = read_record(arguments.resume); before && before->finished()) {
-    note("Note: this run has already ended\n");
-  } else if (before && before->instruction_set != instruction_set()) {
-    note("Note: this run began on {}, so its last bits may differ from an unbroken run's\n",
-         before->instruction_set);
-  }
+  note("{}", plan_notes(config, data, arguments.resume));
 }
 
 std::runtime_error resumable(const std::system_error& error, const fs::path& folder) {
@@ -159,9 +149,10 @@ Run watch_run(const Config& config, const RunData& data, Team& team, RunOptions 
   Progress progress("training", "images");
   options.stop = &catch_stop_signals();
   options.on_progress = [&](const RunProgress& now) { progress.update(now.done, now.total); };
-  options.on_epoch = [&](EpochRecord& row, const Model& /*model*/) {
+  options.on_epoch = [&, uneven = describe_data(data).uneven](EpochRecord& row,
+                                                              const Model& /*model*/) {
     progress.clear();
-    note("{}", epoch_line(row, config.recipe.epochs));
+    note("{}", epoch_line(row, config, uneven));
   };
   try {
     return train(config, data, team, options);
@@ -194,12 +185,15 @@ int run_command(const Command& command, const Arguments& arguments) {
   }
   print_plan(config, data, team, arguments);
 
-  const bool resume = !arguments.resume.empty();
+  const bool in_place = !arguments.resume.empty() && arguments.out.empty();
   std::optional<NewRunFolder> made;
-  fs::path folder = resume ? arguments.resume : arguments.out;
+  fs::path folder = in_place ? arguments.resume : arguments.out;
   if (folder.empty()) folder = made.emplace(arguments.config.arch()).path();
-  const Run run = watch_run(
-      config, data, team, {.folder = folder, .resume = resume, .seconds_before = clock.seconds()});
+  const Run run = watch_run(config, data, team,
+                            {.folder = folder,
+                             .resume = in_place,
+                             .seconds_before = clock.seconds(),
+                             .continues = in_place ? "" : arguments.resume});
 
   if (arguments.json) {
     nlohmann::ordered_json json = run.record;
@@ -225,7 +219,7 @@ int run_command(const Command& command, const Arguments& arguments) {
 int main(int argc, char** argv) {
   Command command(
       {.name = "convnet-train",
-       .usage = {"--arch CFG [OPTIONS]", "--resume DIR"},
+       .usage = {"--arch CFG [OPTIONS]", "--resume DIR [--epochs N --out NEW]"},
        .summary = "Trains one network, scores it on the test part and keeps the run in a folder. "
                   "The same\n"
                   "config, data and seed give the same model file at any number of threads.",

@@ -55,12 +55,17 @@ void read_training(const Section& section, Config& config) {
   read_section(section, config, unused);
 }
 
-/// The section that `name` addresses: "train", "conv4" for the fourth [conv], or a layer's name.
-Section& addressed_section(std::vector<Section>& sections, const std::string& name,
-                           const std::string& place) {
-  if (is_config_section(name) && !layer_kind(name)) {
-    return *std::ranges::find(sections, name, &Section::name);
+/// What `name` addresses: "train", "conv4" for the fourth [conv], a layer's name, or "residual" for
+/// every block.
+std::vector<Section*> addressed_sections(std::vector<Section>& sections, const std::string& name,
+                                         const std::string& place) {
+  std::vector<Section*> of_that_name;
+  for (Section& section : sections) {
+    if (section.name == name) of_that_name.push_back(&section);
   }
+  // One value seldom suits every [conv] or [pool], so those must be told apart.
+  const bool all_alike = layer_kind(name).value_or(LayerKind::residual) == LayerKind::residual;
+  if (all_alike && !of_that_name.empty()) return of_that_name;
   std::vector<LayerConfig> layers;
   for (const Section& section : sections) {
     const std::optional<LayerKind> kind = layer_kind(section.name);
@@ -70,7 +75,7 @@ Section& addressed_section(std::vector<Section>& sections, const std::string& na
   }
   const SectionNames names(layers);
   if (const auto layer = names.find(name))
-    return sections[sections.size() - layers.size() + *layer];
+    return {&sections[sections.size() - layers.size() + *layer]};
   refuse_address(name, place, names.hint(name));
 }
 
@@ -140,16 +145,18 @@ ConfigText& ConfigText::set(std::string_view assignment, std::string place) {
 ConfigText& ConfigText::set(Entry entry) {
   const std::size_t dot = entry.key.find('.');
   if (dot == std::string::npos) refuse_key_without_section(entry);
-  Section& section =
-      addressed_section(sections_, canonical_name(entry.key.substr(0, dot)), entry.place);
+  const std::string address = canonical_name(entry.key.substr(0, dot));
   entry.key = canonical_name(entry.key.substr(dot + 1));
-  check_key_name(section.name, entry);
-  // A layer's faults are reported at its section, where the file does not show this change.
-  if (layer_kind(section.name)) {
-    section.place += fmt::format(" with {} = {:.60} from {}", entry.key, entry.value, entry.place);
+  for (Section* section : addressed_sections(sections_, address, entry.place)) {
+    check_key_name(section->name, entry);
+    // A layer's faults are reported at its section, where the file does not show this change.
+    if (layer_kind(section->name)) {
+      section->place +=
+          fmt::format(" with {} = {:.60} from {}", entry.key, entry.value, entry.place);
+    }
+    std::erase_if(section->entries, [&](const Entry& old) { return old.key == entry.key; });
+    section->entries.push_back(entry);
   }
-  std::erase_if(section.entries, [&](const Entry& old) { return old.key == entry.key; });
-  section.entries.push_back(std::move(entry));
   return *this;
 }
 

@@ -122,11 +122,13 @@ std::vector<int> assign_folds(const Dataset& data, std::span<const SampleId> sam
   const std::vector<Index> totals = class_counts(data, samples);
   const Index classes = std::ssize(totals) - std::ranges::count(totals, 0);
   std::vector<SampleGroup> groups = shuffled_groups(data, samples, leaders, seed);
-  // The most lopsided are the hardest to place. Taking equals class by class keeps the sizes level.
+  // The most lopsided are the hardest to place, then the largest. Taking equals class by class
+  // keeps the sizes level.
   std::ranges::stable_sort(groups, {}, [classes](const SampleGroup& group) {
     Index squares = 0;
     for (const GroupShare& share : group.shares) squares += share.count * share.count;
-    return std::pair(-scaled_variance(classes, group.size, squares), group.shares.front().label);
+    return std::tuple(-scaled_variance(classes, group.size, squares), -group.size,
+                      group.shares.front().label);
   });
 
   std::vector counts(totals.size(), FoldCounts(folds));

@@ -65,9 +65,9 @@ std::vector<PartJob> plan_parts(const DataRequest& request, Data& data,
   data.name = place.name;
   data.path = place.path;
   data.subset = request.subset.empty() ? place.subset : request.subset;
-  Sources sources =
-      find_sources(request, place, {Subset(data.subset), request.labels, request.label_column},
-                   data, left_out, team);
+  Sources sources = find_sources(
+      request, place, {Subset(data.subset), request.labels, request.label_column, request.group},
+      data, left_out, team);
   const std::optional<Location> class_names = sources.begin()->second.class_names;
 
   std::vector<PartJob> jobs;
@@ -77,7 +77,8 @@ std::vector<PartJob> plan_parts(const DataRequest& request, Data& data,
                                                              : std::string();
     if (!separate.empty()) {
       const Place other = place_of(separate);
-      Sources found = find_sources(request, other, {Subset(other.subset), "", request.label_column},
+      Sources found = find_sources(request, other,
+                                   {Subset(other.subset), "", request.label_column, request.group},
                                    data, left_out, team);
       std::optional<Part> ignored;
       PartSource source = take_part(found, part, other, ignored);
@@ -157,6 +158,7 @@ std::string data_checksum(const Data& data, Team& team) {
     });
     summary += fmt::format("{} {} {}\n", to_string(data[part].shape), checksum(bytes_of(hashes)),
                            checksum(bytes_of(data[part].labels)));
+    for (const std::string& group : data[part].groups) summary += group + '\0';
   }
   for (const auto* names : {&data.classes, &data.unknown_classes}) {
     for (const std::string& name : *names) summary += name + '\0';
@@ -217,6 +219,7 @@ Data load_data(const DataRequest& request, Team& team) {
   data.train.shape = data.validation.shape = data.test.shape = jobs.front().raw.data.shape;
   for (PartJob& job : jobs) {
     data[job.part] = std::move(job.raw.data);
+    if (job.part == Part::train) data.why_ungrouped = std::move(job.raw.why_ungrouped);
     data.manifest.push_back(fmt::format("{}: {}{}{}", to_string(job.part), job.source.account,
                                         job.raw.account.empty() ? "" : "; ", job.raw.account));
     for (const std::string& note : job.raw.notes) {

@@ -135,6 +135,8 @@ std::vector<Remedy> retreats(const ConfigText& text, const Architecture& archite
       "Unshuffled, the batches come class by class, and each class overwrites the last.");
   add(news_of(text, {"train.l2=0", "train.weight_decay=0"}), "decay",
       "Weight decay shrinks the weights faster than they learn.");
+  add(news_of(text, {"train.freeze=none"}), "freezing",
+      "The frozen layers give too little for the others to learn from.");
   add(news_of(text, {"train.clip=0"}), "clipping",
       fmt::format("Clipping the gradient at {} leaves steps too small to learn from.",
                   recipe.clip));

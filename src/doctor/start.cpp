@@ -25,15 +25,20 @@ constexpr double usual_signal = 0.3;
 double first_loss(Model& model, Recipe recipe, const Samples& samples, Team& team) {
   Model scratch = model;
   std::vector<NamedTensor> running = named_tensors(model.architecture);
-  std::erase_if(running, [](const NamedTensor& tensor) { return tensor.trainable; });
+  std::erase_if(running, [&](const NamedTensor& tensor) {
+    return tensor.trainable || (!recipe.frozen.empty() && recipe.frozen[tensor.layer]);
+  });
   for (const NamedTensor& tensor : running)
     std::ranges::fill(scratch.parameters[tensor.slice], 0.0F);
   recipe.batch_size = static_cast<int>(samples.size());
   recipe.epochs = 1;
+  recipe.class_weights.clear();
   const double loss = Learner(scratch, recipe, *samples.data, 1, team).step(0, samples.ids).loss;
   for (const NamedTensor& tensor : running) {
+    const auto momentum =
+        static_cast<float>(model.architecture.layers()[tensor.layer].batch_norm_momentum);
     std::ranges::transform(scratch.parameters[tensor.slice], model.parameters[tensor.slice].begin(),
-                           [](float value) { return value / batch_norm_momentum; });
+                           [momentum](float value) { return value / momentum; });
   }
   return loss / samples.size();
 }
@@ -98,7 +103,7 @@ std::optional<Finding> symptom_at(const Config& config, const Architecture& arch
 StartExam examine_start(const Config& config, const RunData& data, Team& team) {
   Model model = initial_model(config, data, team);
   const Samples samples = data.train.spread(start_pictures);
-  StartExam exam{.loss = loss_check(first_loss(model, config.recipe, samples, team),
+  StartExam exam{.loss = loss_check(first_loss(model, recipe_for(config, data), samples, team),
                                     config.recipe.loss, data.classes())};
   Scorer scorer(model, team, samples.size());
   exam.layers = activation_statistics(scorer, model.architecture, samples, start_pictures);

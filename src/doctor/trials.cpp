@@ -70,6 +70,8 @@ Attempt Trials::attempt(const Flags& flags, const Samples& pool, const Samples& 
   // An average of the last few steps, so that no verdict hangs on the very last.
   config.recipe.ema = 0.9;
   config.stopping = {};
+  // Trials are judged by accuracy, which class weights give up on purpose.
+  config.class_weights = ClassWeights::none;
   RunData brief{.source = data_.source,
                 .train = {pool.data},
                 .validation = judged,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
+#include <utility>
 
 #include "convnet/core/error.h"
 #include "data/blocks.h"
@@ -287,6 +288,15 @@ void identify_mistakes(Evaluation& evaluation, const Data& source, const Dataset
     mistake.index = sample;
     mistake.file = source.file_name(part, sample);
   }
+}
+
+std::vector<Mistake> surest_mistakes(const Evaluation& evaluation, Index most) {
+  std::vector<Mistake> surest(std::min(std::ssize(evaluation.mistakes), most));
+  std::ranges::partial_sort_copy(
+      evaluation.mistakes, surest, [](const Mistake& a, const Mistake& b) {
+        return std::pair(-a.probability, a.index) < std::pair(-b.probability, b.index);
+      });
+  return surest;
 }
 
 bool far_from_even(const Evaluation& evaluation) {

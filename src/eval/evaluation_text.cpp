@@ -56,12 +56,8 @@ std::string commonest_confusions(const Evaluation& evaluation) {
   return "Commonest confusions (--json has them all)\n" + format_table(rows, "<<>");
 }
 
-std::string surest_mistakes(const Evaluation& evaluation) {
-  std::vector<Mistake> surest(std::min<std::size_t>(evaluation.mistakes.size(), 10));
-  std::ranges::partial_sort_copy(
-      evaluation.mistakes, surest, [](const Mistake& a, const Mistake& b) {
-        return std::tie(b.probability, a.index) < std::tie(a.probability, b.index);
-      });
+std::string mistakes_table(const Evaluation& evaluation) {
+  const std::vector<Mistake> surest = surest_mistakes(evaluation, 10);
   TextRows rows{{"file", "actual", "predicted", "confidence"}};
   for (const Mistake& mistake : surest) {
     rows.push_back({mistake.file, evaluation.per_class[mistake.actual].name,
@@ -126,7 +122,7 @@ std::string to_text(const Evaluation& evaluation) {
                      evaluation.per_class.size() <= widest_matrix
                          ? confusion_table(evaluation)
                          : commonest_confusions(evaluation),
-                     names_files(evaluation) ? surest_mistakes(evaluation) : "");
+                     names_files(evaluation) ? mistakes_table(evaluation) : "");
 }
 
 std::string mistakes_csv(const Evaluation& evaluation) {

@@ -27,6 +27,9 @@ Evaluation evaluate(ScoreSource scores, std::span<const std::int32_t> labels,
 void identify_mistakes(Evaluation& evaluation, const Data& source, const Dataset& part,
                        std::span<const SampleId> samples);
 
+/// The most confident first.
+std::vector<Mistake> surest_mistakes(const Evaluation& evaluation, Index most);
+
 bool far_from_even(const Evaluation& evaluation);
 
 /// The balanced accuracy with its baseline and the class that is found least, on one line.

@@ -64,6 +64,12 @@ void check_groups(const Samples& train, const Data& source, const std::string& g
     throw InputError("data.group = {:.60}, but {} gives no groups{}{}", group, source.name,
                      source.why_ungrouped.empty() ? "" : ": ", source.why_ungrouped);
   }
+  if (const std::vector<std::string>& groups = source.train.groups;
+      !groups.front().empty() && std::ranges::count(groups, groups.front()) == train.size()) {
+    throw InputError(
+        "data.group = {:.60}, but all training pictures of {} are of one group, '{:.60}'", group,
+        source.name, groups.front());
+  }
   if (const Index loose = std::ranges::count(source.train.groups, ""); loose > 0) {
     notes.push_back(
         fmt::format("{} of the {} training pictures have no group, and may fall on either side",
@@ -142,7 +148,7 @@ void note_groups(RunData& data) {
   if (trained.empty()) return;
   std::vector<std::string> names(trained.begin(), trained.end());
   std::ranges::sort(names);
-  data.notes.push_back(fmt::format("training has {} ({}), and validation {} other",
+  data.notes.push_back(fmt::format("{} for training ({}) and {} for validation",
                                    counted(std::ssize(names), "group"), list_some(names, 3),
                                    with_commas(std::ssize(group_names(data.validation)))));
 }

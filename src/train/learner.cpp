@@ -118,9 +118,9 @@ struct Learner::State {
   void read(SampleId sample, Index epoch, int worker, std::span<float> pixels) {
     if (recipe.augmentation == Augmentation{})
       return readers[worker].read(data.image(sample), pixels);
-    const Random random(recipe.augment_seed, Purpose::augment, epoch, sample);
-    readers[worker].read(data.image(sample),
-                         draw_warp(recipe.augmentation, data.shape.extent(), random), pixels);
+    const Warp warp =
+        draw_warp(recipe.augmentation, data.shape.extent(), recipe.augment_seed, epoch, sample);
+    readers[worker].read(data.image(sample), warp, pixels);
   }
 
   /// As PyTorch's AveragedModel with use_buffers: the first step sets the average.

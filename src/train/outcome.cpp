@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "convnet/train/run.h"
+#include "core/text.h"
 #include "core/version.h"
 #include "data/statistics.h"
 #include "engine/processor.h"
@@ -95,6 +96,17 @@ void judge_run(double accuracy, double balanced_accuracy, const Samples& judged,
   const bool blew_up = record.epochs.back().train_loss > 2 * record.epochs.front().train_loss;
   const bool collapsed = record.at_chance && record.steps > 0 && (had_learned || blew_up);
   record.status = collapsed ? RunStatus::collapsed : RunStatus::done;
+}
+
+std::string views_text(const RunRecord& record) {
+  return fmt::format("{} with {} views of each picture, {} with one",
+                     percentage(record.test_accuracy), record.views,
+                     percentage(record.test_accuracy_single_view));
+}
+
+std::string group_overlap_text(const DataRecord& data) {
+  return fmt::format("{} of the {} pictures are of groups that were trained on",
+                     with_commas(data.group_overlap), with_commas(data.test));
 }
 
 }  // namespace convnet

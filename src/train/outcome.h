@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "convnet/train/record.h"
 #include "convnet/train/run_data.h"
 
@@ -14,5 +16,9 @@ bool improves_on(const EpochRecord& row, const EpochRecord& best, Monitor monito
 
 /// Sets `status` and `at_chance` for a run that ended with these figures on `judged`.
 void judge_run(double accuracy, double balanced_accuracy, const Samples& judged, RunRecord& record);
+
+// Sentences without their full stops, for the terminal and the report alike.
+std::string views_text(const RunRecord& record);
+std::string group_overlap_text(const DataRecord& data);
 
 }  // namespace convnet

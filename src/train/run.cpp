@@ -286,7 +286,13 @@ class TrainingLoop {
 
   std::optional<Evaluation> score_test() {
     Evaluation test = score(data_.test).evaluation;
+    std::optional<double> single_view;
+    if (now_.model.views.count() > 1) {
+      scorer_.set_views({});
+      single_view = score(data_.test).evaluation.accuracy();
+    }
     if (!running()) return std::nullopt;
+    record().test_accuracy_single_view = single_view;
     record().test_accuracy = test.accuracy();
     record().test_accuracy_unseen = accuracy_without(test, seen_in_test_);
     record().test_balanced_accuracy = test.balanced_accuracy();

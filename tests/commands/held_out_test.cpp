@@ -128,6 +128,33 @@ TEST_F(HeldOutFigures, StandBesideThoseOfASuppliedTestPartWhichIsScoredWhole) {
   EXPECT_THAT(contents_of(folder / "run/report.html"), HasSubstr("on the other 30"));
 }
 
+TEST_F(HeldOutFigures, OfAFoldNameTheirMistakesAndAllowForUnevenClasses) {
+  for (const char* extra : {"b", "c"}) remove_all(folder / "photos" / extra);
+  add_pictures("more", 300, 24);
+  rename(folder / "more/b", folder / "photos/<b>");
+  const auto trained =
+      run(training("run", {"--epochs", "2", "--set", "data.folds=4", "--set", "data.fold=2",
+                           "--set", "train.class_weights=balanced"}));
+  EXPECT_THAT(trained.out,
+              HasSubstr("of 12 pictures, fold 2 of 4 (majority-class baseline 83.33%)"));
+  EXPECT_THAT(trained.out, HasSubstr("validation balanced accuracy"));
+
+  const auto scored = json_of({"convnet-eval", "run", "--mistakes", "wrong.csv"});
+  EXPECT_EQ(scored["mistakes"],
+            nlohmann::json::parse(contents_of(folder / "run/validation.json"))["mistakes"]);
+  ASSERT_FALSE(scored["mistakes"]["file"].empty());
+  const std::string page = contents_of(folder / "run/report.html");
+  EXPECT_THAT(page, Not(HasSubstr(folder.path().string())));
+  for (std::size_t i = 0; const std::string file : scored["mistakes"]["file"]) {
+    EXPECT_TRUE(exists(folder / "photos" / file)) << file;
+    EXPECT_TRUE(file.starts_with(scored["mistakes"]["actual"][i++] == 0 ? "<b>/" : "a/")) << file;
+    EXPECT_THAT(contents_of(folder / "wrong.csv"), HasSubstr(file));
+    EXPECT_THAT(page, HasSubstr(file.starts_with('a') ? file : "&lt;b&gt;" + file.substr(3)));
+  }
+  json_of({"convnet-report", "run"});
+  EXPECT_EQ(contents_of(folder / "run/report.html"), page);
+}
+
 /// See tests/released/README.md.
 class ReleasedRuns : public testing::CommandTest {
  protected:
@@ -145,6 +172,18 @@ TEST_F(ReleasedRuns, OpenInEveryCommand) {
   EXPECT_EQ(json_of({"convnet-train", "--resume", "finished"})["status"], "done");
   for (const char* name : {"finished", "stopped"}) json_of({"convnet-report", name});
   EXPECT_EQ(run({"convnet-export", "finished", "--onnx", "a.onnx"}).status, 0);
+}
+
+TEST_F(ReleasedRuns, GoOnAsLongerRunsInNewFolders) {
+  EXPECT_THAT(refusal_of({"convnet-train", "--resume", "finished", "--epochs", "6"}),
+              HasSubstr("add --out"));
+  json_of({"convnet-train", "--resume", "finished", "--epochs", "5", "--out", "five"});
+  json_of({"convnet-train", "--resume", "five", "--epochs", "6", "--out", "twice"});
+  const auto once =
+      json_of({"convnet-train", "--resume", "finished", "--epochs", "6", "--out", "once"});
+  EXPECT_EQ(once["model_epoch"], 6);
+  EXPECT_EQ(once["data"]["validation"], unseen_rows);
+  EXPECT_TRUE(load_model(folder / "once") == load_model(folder / "twice"));
 }
 
 TEST_F(ReleasedRuns, ResumeToTheWeightsOfTheUnbrokenRun) {

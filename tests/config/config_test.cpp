@@ -118,6 +118,26 @@ TEST(Config, BadOverridesAreRefused) {
   EXPECT_THAT(fault("train.momentum=1"), HasSubstr("below 1"));
   EXPECT_THAT(fault("data.validation=1.5"), HasSubstr("whole number"));
   EXPECT_THAT(fault("conv5.dropout=0.5"), HasSubstr("the scores"));
+  EXPECT_THAT(fault("train.freeze=conv1,conv6"), HasSubstr("no layer 'conv6'"));
+  EXPECT_THAT(fault("data.folds=1"), HasSubstr("2 or more"));
+  EXPECT_THAT(fault("data.fold=2"), HasSubstr("set data.folds too"));
+  for (const char* fold : {"data.fold=0", "data.fold=4"}) {
+    EXPECT_THAT(refusal([&] { fcn_with({"data.folds=3", fold}); }), HasSubstr("from 1 to 3"));
+  }
+}
+
+TEST(Config, AListOfFrozenLayersIsReadAsPeopleAndPlansWriteIt) {
+  const Config plain = fcn_with({"train.freeze=conv1,conv3"});
+  EXPECT_EQ(plain.freeze.size(), 2);
+  for (const char* list : {"train.freeze=Conv1, conv3,", "train.freeze=\"conv1, conv3\""}) {
+    EXPECT_EQ(to_text(fcn_with({list})), to_text(plain)) << list;
+  }
+  EXPECT_EQ(to_text(ConfigText::parse(to_text(plain)).resolve()), to_text(plain));
+}
+
+TEST(Config, OneOverrideReachesEveryResidualBlock) {
+  const Config config = ConfigText::load("resnet20").set("residual.repeat=5").resolve();
+  EXPECT_EQ(std::ranges::count(config.layers, 5, &LayerConfig::repeat), 3);
 }
 
 TEST(Config, HasALimitOnLayersAndBytes) {

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "eval/evaluation_json.h"
+#include "eval/loss.h"
 #include "eval/probabilities.h"
 #include "eval/scoring.h"
 #include "support/fixtures.h"
@@ -42,6 +43,8 @@ TEST(Evaluation, MatchesScikitLearnWithTiesAndAbsentClasses) {
   std::map<std::string, std::vector<double>> figures{
       {"macro", {ours.macro_precision, ours.macro_recall, ours.macro_f1}},
       {"top_k", ours.top_k},
+      {"macro_auc", {ours.macro_auc.value_or(NAN)}},
+      {"balanced_accuracy", {ours.balanced_accuracy()}},
       {"loss", {ours.loss.value_or(NAN)}},
       {"calibration_error", {ours.calibration_error}},
       {"wilson", {ours.accuracy_interval().low, ours.accuracy_interval().high}}};
@@ -54,6 +57,10 @@ TEST(Evaluation, MatchesScikitLearnWithTiesAndAbsentClasses) {
     if (metrics.f1) figures["f1"].push_back(*metrics.f1);
     if (metrics.auc) figures["auc"].push_back(*metrics.auc);
   }
+  std::vector<Index> counts(ours.per_class.size());
+  for (const int label : labels) ++counts[label];
+  for (const int label : {0, 1, 2, 4})
+    figures["class_weights"].push_back(balanced_weights(counts)[label]);
   const auto recorded = read_sections(testing::source_folder() / "tests/eval/sklearn_metrics.txt");
   ASSERT_EQ(recorded.at(0).entries.size(), figures.size());
   for (const Entry& entry : recorded[0].entries) {
@@ -136,6 +143,18 @@ TEST(Evaluation, CurvesUseTheLossOfTheRecipe) {
               -0.9 * std::log(0.75) - 0.1 * std::log(0.25), 1e-7);
   EXPECT_NEAR(measure(scores, label, {.loss = Loss::mse}).loss, std::pow(std::log(3) - 1, 2) / 2,
               1e-7);
+}
+
+TEST(Evaluation, ClassWeightsWeighEachPartOfASmoothedTarget) {
+  // From PyTorch's cross_entropy(scores, labels, weight, label_smoothing=0.3), with its gradient.
+  const Recipe recipe{.label_smoothing = 0.3, .class_weights = {0.4, 2, 7}};
+  std::vector<float> scores{1, -2, 0.5, 0, 3, -1};
+  EXPECT_NEAR(measure(scores, std::vector{0, 2}, recipe).loss, 3.3068068, 1e-6);
+  differentiate_loss(recipe, std::span(scores).first(3), 0, 1 / 7.4);
+  differentiate_loss(recipe, std::span(scores).last(3), 2, 1 / 7.4);
+  EXPECT_THAT(scores, Pointwise(::testing::FloatNear(1e-6),
+                                std::vector<float>{0.0562937, -0.0220714, -0.0342224, 0.0313808,
+                                                   0.7118431, -0.7432239}));
 }
 
 TEST(Evaluation, AnEnsembleAveragesProbabilities) {

@@ -46,7 +46,8 @@ TEST_F(Resume, EndsWithTheBitsAndRowsOfAnUnbrokenRun) {
   const auto unbroken = train(config, data, team);
   int stops = 0;
   while (run_a_little().record.status == RunStatus::stopped) ++stops;
-  EXPECT_EQ(stops, 3);
+  // In each epoch, once between its steps and once as it is about to be validated.
+  EXPECT_EQ(stops, 4);
 
   // A finished run is read back.
   const auto resumed = run_a_little();

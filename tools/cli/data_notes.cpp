@@ -5,21 +5,36 @@
 
 namespace convnet::cli {
 
-void print_notes(const Data& data) {
-  for (const std::string& line : data.notes) note("Note: {}\n", line);
-  for (const std::string& message : data.skipped) note("Skipped: {}\n", message);
-  if (!data.unknown_classes.empty()) {
-    note("Note: classes that the model was not trained on count as wrong: {}\n",
-         list_some(data.unknown_classes, 20));
-  }
+namespace {
+
+std::string notes_text(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += fmt::format("Note: {}\n", line);
+  return text;
 }
 
-void print_data_summary(const RunData& data) {
-  note("{}: {} training, {} validation and {} test pictures of {} in {} classes\n",
-       data.source->name, with_commas(data.train.size()), with_commas(data.validation.size()),
-       with_commas(data.test.size()), to_string(data.shape()), data.classes());
-  print_notes(*data.source);
-  for (const std::string& line : data.notes) note("Note: {}\n", line);
+std::string loading_notes(const Data& data) {
+  std::string text = notes_text(data.notes);
+  for (const std::string& message : data.skipped) text += fmt::format("Skipped: {}\n", message);
+  if (!data.unknown_classes.empty()) {
+    text += fmt::format("Note: classes that the model was not trained on count as wrong: {}\n",
+                        list_some(data.unknown_classes, 20));
+  }
+  return text;
 }
+
+}  // namespace
+
+void print_notes(const Data& data) { note("{}", loading_notes(data)); }
+
+std::string data_summary(const RunData& data) {
+  return fmt::format(
+      "{}: {} training, {} validation and {} test pictures of {} in {} classes\n{}{}",
+      data.source->name, with_commas(data.train.size()), with_commas(data.validation.size()),
+      with_commas(data.test.size()), to_string(data.shape()), data.classes(),
+      loading_notes(*data.source), notes_text(data.notes));
+}
+
+void print_data_summary(const RunData& data) { note("{}", data_summary(data)); }
 
 }  // namespace convnet::cli

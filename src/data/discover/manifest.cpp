@@ -140,8 +140,8 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
     if (found.files.size() == 1 && found.files.front().kind == DataFile::text) {
       if (any_early_cell(found.files.front().location,
                          [](auto cell) { return has_picture_name(cell); })) {
-        return make_manifest(path.parent_path(), {choices.subset, place, choices.label_column},
-                             team);
+        return make_manifest(path.parent_path(),
+                             {choices.subset, place, choices.label_column, choices.group}, team);
       }
       found.files.front().kind = DataFile::table;
     }

@@ -15,6 +15,9 @@ namespace convnet {
 struct PictureList {
   std::vector<Location> files;
   Labels labels;
+  /// One for each file, or none.
+  std::vector<std::string> groups;
+  std::string why_ungrouped;
 };
 
 /// Where one part comes from: `files`, one after another, or else `pictures`.
@@ -55,6 +58,7 @@ struct Choices {
   Subset subset;
   std::string labels;
   std::string label_column;
+  std::string group;
 };
 
 /// The one data set at `path`. If there is none, or several readings are plausible, the InputError

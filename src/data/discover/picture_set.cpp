@@ -8,6 +8,7 @@
 #include "convnet/core/error.h"
 #include "core/text.h"
 #include "data/discover/leading_class.h"
+#include "data/discover/picture_groups.h"
 #include "data/discover/picture_tables.h"
 #include "data/file_names.h"
 #include "io/file.h"
@@ -47,6 +48,7 @@ class PicturePlanner {
     for (auto& [part, members] : parts_) label_by_names(part, members);
     for (auto& [part, members] : parts_) set_unlabelled_aside(part, members);
     drop_loose_pictures();
+    find_groups();
     for (auto& [part, members] : parts_) add_part(part, members);
     return std::move(manifest_);
   }
@@ -99,7 +101,7 @@ class PicturePlanner {
   void take_rows(std::size_t at, bool labelling) {
     const PictureTable& table = tables_[at];
     const std::string& file = table.file->location.path;
-    bool useful = labelling;
+    bool useful = labelling || table.groups;
     for (std::size_t row = 0; row < table.pictures.size(); ++row) {
       if (table.pictures[row] < 0) continue;
       Picture& picture = pictures_[table.pictures[row]];
@@ -288,6 +290,24 @@ class PicturePlanner {
     parts_.erase(loose);
   }
 
+  void find_groups() {
+    if (choices_.group.empty()) return;
+    groups_ = choices_.group == "folder" ? groups_by_folder(pictures_, found_, reading_, overruled_)
+                                         : groups_by_table(pictures_, tables_);
+  }
+
+  std::string why_ungrouped() const {
+    if (choices_.group == "folder") {
+      return "its pictures lie in no folders but those of their classes and parts; lay them out as "
+             "CLASS/GROUP/FILE";
+    }
+    const auto lacking =
+        std::ranges::find_if(tables_, [](const PictureTable& it) { return !it.groups; });
+    if (lacking == tables_.end())
+      return "no table has that column for its pictures; `folder` takes them from subfolders";
+    return lacking->why_ungrouped.empty() ? lacking->fault : lacking->why_ungrouped;
+  }
+
   std::string account_of(std::optional<Part> part, const Members& members) const {
     std::set<std::string> homes;
     std::set<std::int32_t> tables;
@@ -366,6 +386,11 @@ class PicturePlanner {
     for (const auto& [key, label, path, at] : order) {
       if (labelled) labels.indices.push_back(label);
       source.pictures.files.push_back(std::move(pictures_[at].file));
+      if (!groups_.empty()) source.pictures.groups.push_back(std::move(groups_[at]));
+    }
+    if (!groups_.empty() && std::ranges::all_of(source.pictures.groups, &std::string::empty)) {
+      source.pictures.groups.clear();
+      source.pictures.why_ungrouped = why_ungrouped();
     }
   }
 
@@ -376,6 +401,8 @@ class PicturePlanner {
   std::vector<Picture> pictures_;
   std::vector<PictureTable> tables_;
   LabelNames classes_;
+  /// One for each picture, if groups are asked for.
+  std::vector<std::string> groups_;
   /// The pictures that a table has put in a part.
   std::unordered_set<Index> placed_;
   /// The parts whose folders are no classes after all, and those labelled by their file names.

@@ -91,6 +91,16 @@ void find_labels_of_rows(const TextTable& table, const Columns& keys, const Choi
   }
 }
 
+/// Returns the column that gives the groups.
+std::optional<Index> find_groups_of_rows(const TextTable& table, const std::string& group,
+                                         PictureTable& listing) {
+  const Columns all = all_columns(table.columns.size());
+  const std::optional<Index> column = group_column(group, table.names(), std::ssize(all));
+  if (column) listing.groups = table.columns[*column];
+  if (!column) listing.why_ungrouped = missing_column_text(table.file, group, table.names(), all);
+  return column;
+}
+
 }  // namespace
 
 bool any_early_cell(const Location& table, FunctionRef<bool(std::string_view)> test) {
@@ -108,6 +118,9 @@ std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Pic
                                               const Choices& choices) {
   const bool named = !choices.labels.empty() && choices.labels != "none";
   const DataFile* const chosen = named ? &found.files.back() : nullptr;
+  const std::string group = choices.group == "folder" ? "" : choices.group;
+  // Tables that may not label the pictures may still give their groups.
+  const bool only_groups = choices.label_column == "none";
   std::vector<DataFile*> files;
   for (DataFile& file : found.files) {
     const bool text = file.kind == DataFile::text || file.kind == DataFile::table;
@@ -117,8 +130,8 @@ std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Pic
     const bool replaced = named && (!part || file.hints.part.value_or(*part) == part);
     const std::string_view name = file.location.file_name();
     if (&file == chosen ||
-        (text && !overruled && !replaced && choices.label_column != "none" && !is_paperwork(name) &&
-         name != class_name_file && !holds_guesses(name))) {
+        (text && !overruled && !replaced && (!only_groups || !group.empty()) &&
+         !is_paperwork(name) && name != class_name_file && !holds_guesses(name))) {
       files.push_back(&file);
     }
   }
@@ -152,9 +165,14 @@ std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Pic
       }
       listing.key = table.title(*key);
       listing.lines = table.lines;
-      const Columns keys{*key, find_parts_of_rows(table, listing).value_or(*key)};
+      const Columns keys{*key, find_parts_of_rows(table, listing).value_or(*key),
+                         find_groups_of_rows(table, group, listing).value_or(*key)};
       find_pictures_of_rows(table, *key, index, pictures, listing);
-      find_labels_of_rows(table, keys, choices, train_column, listing);
+      if (only_groups && file != chosen) {
+        listing.parts.assign(table.rows(), std::nullopt);
+      } else {
+        find_labels_of_rows(table, keys, choices, train_column, listing);
+      }
       if (listing.labels && train_column.empty()) train_column = listing.labels->column;
     } catch (const InputError& error) {
       if (file == chosen) throw;

@@ -17,6 +17,9 @@ struct PictureTable {
   std::vector<std::optional<Part>> parts;
   std::vector<Index> lines;
   std::optional<TableLabels> labels;
+  /// The column that data.group names, or else why there is none.
+  std::optional<TextColumn> groups;
+  std::string why_ungrouped;
   /// The title of the column that names the pictures.
   std::string key;
   /// A message for each row whose picture is missing.

@@ -10,9 +10,9 @@ namespace convnet {
 RawPart read_picture_array(const Location& file, std::optional<Extent> size,
                            std::optional<PixelRange> range = {});
 
-/// Gives `part`, read from `pictures`, the labels in an array or a table. `column` is as in
-/// DataRequest.
+/// Gives `part`, read from `pictures`, the labels in an array or a table. `column` and `group` are
+/// as in DataRequest.
 void read_labels(const Location& file, RawPart& part, std::string_view pictures,
-                 std::string_view column = {});
+                 std::string_view column, std::string_view group);
 
 }  // namespace convnet

@@ -62,12 +62,12 @@ std::vector<std::int32_t> read_numeric_labels(ArrayReader& reader, Index rows, b
 }  // namespace
 
 void read_labels(const Location& file, RawPart& part, std::string_view pictures,
-                 std::string_view column) {
+                 std::string_view column, std::string_view group) {
   const Index count = part.data.size();
   Stream stream(file);
   const Format format = identify(stream.peek(identifying_bytes)).format;
   if (format == Format::text) {
-    join_labels(read_text_table(std::move(stream), column, count), column, part, pictures);
+    join_labels(read_text_table(std::move(stream), column, count), column, group, part, pictures);
     return;
   }
 

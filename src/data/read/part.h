@@ -29,6 +29,8 @@ struct RawPart {
   PixelRange range;
   /// For the manifest: what only reading could tell of the labels.
   std::string account;
+  /// If groups were asked for and there are none, what is lacking.
+  std::string why_ungrouped;
   std::vector<std::string> notes;
   std::vector<std::string> skipped;
 };

@@ -83,11 +83,13 @@ void drop_damaged(RawPart& part, const std::map<Index, std::string>& damaged) {
     std::ranges::copy(data.image(sample), &data.pixels[kept * data.shape.size()]);
     if (!data.labels.empty()) data.labels[kept] = data.labels[sample];
     data.files[kept] = std::move(data.files[sample]);
+    if (!data.groups.empty()) data.groups[kept] = std::move(data.groups[sample]);
     ++kept;
   }
   data.pixels.resize(kept * data.shape.size());
   if (!data.labels.empty()) data.labels.resize(kept);
   data.files.resize(kept);
+  if (!data.groups.empty()) data.groups.resize(kept);
   for (const auto& [sample, message] : damaged) part.skipped.push_back(message);
 }
 
@@ -170,6 +172,8 @@ RawPart read_pictures(PictureList list, const std::string& name, DataRequest& re
 
   RawPart part{.data = std::move(pass->data), .label_names = std::move(list.labels.names)};
   part.data.labels = std::move(list.labels.indices);
+  part.data.groups = std::move(list.groups);
+  part.why_ungrouped = std::move(list.why_ungrouped);
   part.data.files.reserve(list.files.size());
   for (Location& file : list.files) part.data.files.push_back(std::move(file.path));
   if (!pass->damaged.empty()) drop_damaged(part, pass->damaged);

@@ -37,7 +37,10 @@ void transpose_pictures(Dataset& data, Team& team) {
 }
 
 void conform_pictures(Dataset& data, Shape shape, Fit fit, const std::string& name, Team& team) {
-  Dataset result{.shape = shape, .labels = std::move(data.labels), .files = std::move(data.files)};
+  Dataset result{.shape = shape,
+                 .labels = std::move(data.labels),
+                 .files = std::move(data.files),
+                 .groups = std::move(data.groups)};
   resize_dataset(result, data.size(), name);
   team.for_each(data.size(), [&](Index sample, int /*worker*/) {
     const auto pixels = data.image(sample);
@@ -61,8 +64,9 @@ RawPart read_on_scale(const DataFile& file, const DataRequest& request,
     case DataFile::cifar:
       return read_cifar(file.location, file.labels_each, request.label_column);
     case DataFile::table:
-      return read_table([&] { return Stream(file.location); },
-                        {request.label_column, request.size, file.labels != nullptr, range}, team);
+      return read_table(
+          [&] { return Stream(file.location); },
+          {request.label_column, request.size, file.labels != nullptr, range, request.group}, team);
     default:
       throw InputError("{}", file.fault);
   }
@@ -144,7 +148,7 @@ void give_labels(RawPart& part, const DataFile& labels, const std::string& pictu
   }
   if (!labels.fault.empty()) throw InputError("{}", labels.fault);
   read_labels(labels.location, part, pictures,
-              request.label_column == "none" ? "" : request.label_column);
+              request.label_column == "none" ? "" : request.label_column, request.group);
 }
 
 /// Each file's memory is given up as it is copied, so the whole needs room for only one more.
@@ -168,10 +172,13 @@ RawPart concatenate(std::vector<RawPart> files, const PartSource& source) {
     for (const std::int32_t label : file.data.labels) {
       whole.data.labels.push_back(names.index_of(file.label_names[label]));
     }
+    if (file.data.groups.empty()) whole.why_ungrouped = file.why_ungrouped;
+    std::ranges::move(file.data.groups, std::back_inserter(whole.data.groups));
     std::ranges::move(file.ids, std::back_inserter(whole.ids));
     std::ranges::move(file.notes, std::back_inserter(whole.notes));
   }
   if (std::ssize(whole.ids) != count) whole.ids.clear();
+  if (std::ssize(whole.data.groups) != count) whole.data.groups.clear();
   whole.label_names = names.names();
   return whole;
 }
@@ -212,6 +219,11 @@ RawPart read_part(PartSource& source, std::vector<RawPart> files, DataRequest& r
   }
   RawPart part = concatenate(std::move(files), source);
   if (shared_labels) give_labels(part, *labels, source.name, request);
+  if (!request.group.empty() && part.data.groups.empty() && part.why_ungrouped.empty()) {
+    part.why_ungrouped =
+        "its arrays have no folders or columns; give the labels as a table, with a column of "
+        "groups";
+  }
   if (source.class_names) name_classes(part, *source.class_names);
   return part;
 }

@@ -14,37 +14,38 @@ namespace {
 constexpr Index most_matrix_classes = 50;
 constexpr Index most_table_classes = 300;
 constexpr Index most_matrix_cells = 1000;
+constexpr Index most_listed_mistakes = 200;
 constexpr Index named_curves = 5;
 /// With more, the matrix takes a row of the page to itself.
 constexpr Index few_classes = 16;
 
 /// The `most` classes with the lowest `figure`, in the classes' own order.
-std::vector<Index> weakest(const Evaluation& test, std::optional<double> ClassMetrics::*figure,
-                           Index most) {
-  std::vector<Index> classes(test.per_class.size());
+std::vector<Index> weakest(const Evaluation& evaluation,
+                           std::optional<double> ClassMetrics::*figure, Index most) {
+  std::vector<Index> classes(evaluation.per_class.size());
   std::iota(classes.begin(), classes.end(), 0);
   std::ranges::stable_sort(classes, {},
-                           [&](Index i) { return (test.per_class[i].*figure).value_or(2); });
+                           [&](Index i) { return (evaluation.per_class[i].*figure).value_or(2); });
   classes.resize(std::min(std::ssize(classes), most));
   std::ranges::sort(classes);
   return classes;
 }
 
-std::string omission(const Evaluation& test, Index shown) {
-  if (shown >= std::ssize(test.per_class)) return "";
-  return fmt::format(" These are the {} weakest of {} classes; evaluation.json has them all.",
-                     shown, test.per_class.size());
+std::string omission(const Evaluation& evaluation, Index shown) {
+  if (shown >= std::ssize(evaluation.per_class)) return "";
+  return fmt::format(" These are the {} weakest of {} classes; convnet-eval lists them all.", shown,
+                     evaluation.per_class.size());
 }
 
-Markup confusion_card(const Evaluation& test) {
-  const std::vector<Index> shown = weakest(test, &ClassMetrics::f1, most_matrix_classes);
+Markup confusion_card(const Evaluation& evaluation) {
+  const std::vector<Index> shown = weakest(evaluation, &ClassMetrics::f1, most_matrix_classes);
   const Index count = std::ssize(shown);
-  const auto matrix = confusion_among(test, shown);
+  const auto matrix = confusion_among(evaluation, shown);
   std::vector<std::string> names;
   Index worst = 1;
   Index filled = 0;
   for (Index row = 0; row < count; ++row) {
-    names.push_back(test.per_class[shown[row]].name);
+    names.push_back(evaluation.per_class[shown[row]].name);
     for (Index column = 0; column < count; ++column) {
       if (row != column) worst = std::max(worst, matrix[row][column]);
       filled += matrix[row][column] > 0;
@@ -55,7 +56,7 @@ Markup confusion_card(const Evaluation& test) {
     for (Index column = 0; column < count; ++column) {
       const Index number = matrix[row][column];
       if (number == 0) continue;
-      const double whole = row == column ? test.per_class[shown[row]].support : worst;
+      const double whole = row == column ? evaluation.per_class[shown[row]].support : worst;
       cells.push_back({row, column, row == column ? "cell c0" : "cell c1",
                        0.06 + 0.56 * std::pow(number / whole, 0.7), fmt::to_string(number)});
       // A crowded matrix cannot afford to repeat the names.
@@ -65,30 +66,32 @@ Markup confusion_card(const Evaluation& test) {
     }
   }
   const int side = std::clamp(static_cast<int>(310 / count), 20, 64);
-  return card("Confusion matrix",
-              grid_chart({.title = "actual", .names = names},
-                         {.title = "predicted", .names = names}, cells, {side, side}),
-              "Mistakes have a scale of their own, so that they show." + omission(test, count));
+  return card(
+      "Confusion matrix",
+      grid_chart({.title = "actual", .names = names}, {.title = "predicted", .names = names}, cells,
+                 {side, side}),
+      "Mistakes have a scale of their own, so that they show." + omission(evaluation, count));
 }
 
-Markup class_table_card(const Evaluation& test) {
+Markup class_table_card(const Evaluation& evaluation) {
   std::vector<std::vector<std::string>> rows{{"class", "n", "precision", "recall", "F1", "AUC"}};
-  for (const Index i : weakest(test, &ClassMetrics::f1, most_table_classes)) {
-    const ClassMetrics& one = test.per_class[i];
+  for (const Index i : weakest(evaluation, &ClassMetrics::f1, most_table_classes)) {
+    const ClassMetrics& one = evaluation.per_class[i];
     rows.push_back({shortened(one.name, 60), with_commas(one.support), percentage(one.precision, 1),
                     percentage(one.recall, 1), percentage(one.f1, 1), with_decimals(one.auc, 4)});
   }
-  rows.push_back({"mean", "", percentage(test.macro_precision, 1), percentage(test.macro_recall, 1),
-                  percentage(test.macro_f1, 1), with_decimals(test.macro_auc, 4)});
-  return card("Class by class", table(rows, "<>>>>>"), omission(test, most_table_classes));
+  rows.push_back({"mean", "", percentage(evaluation.macro_precision, 1),
+                  percentage(evaluation.macro_recall, 1), percentage(evaluation.macro_f1, 1),
+                  with_decimals(evaluation.macro_auc, 4)});
+  return card("Class by class", table(rows, "<>>>>>"), omission(evaluation, most_table_classes));
 }
 
-Markup roc_cards(const Evaluation& test) {
-  const std::vector<Index> named = weakest(test, &ClassMetrics::auc, named_curves);
+Markup roc_cards(const Evaluation& evaluation) {
+  const std::vector<Index> named = weakest(evaluation, &ClassMetrics::auc, named_curves);
   std::vector<Series> curves;
   std::vector<Series> in_front;
-  for (const Index i : weakest(test, &ClassMetrics::auc, most_matrix_classes)) {
-    const ClassMetrics& one = test.per_class[i];
+  for (const Index i : weakest(evaluation, &ClassMetrics::auc, most_matrix_classes)) {
+    const ClassMetrics& one = evaluation.per_class[i];
     if (!one.auc) continue;
     const bool is_named = std::ranges::binary_search(named, i);
     Series curve{is_named ? one.name : "", is_named ? static_cast<int>(in_front.size()) : grey};
@@ -110,35 +113,59 @@ Markup roc_cards(const Evaluation& test) {
               "The log scale opens up the corner where good classifiers differ.");
 }
 
-}  // namespace
-
-Markup class_figures(const Evaluation& test) {
-  if (std::ssize(test.per_class) > few_classes) {
-    return confusion_card(test) + cards(class_table_card(test) + roc_cards(test));
+/// Whole names, as text that can be copied and searched.
+Markup mistake_list(const Evaluation& evaluation) {
+  if (!names_files(evaluation)) return {};
+  const std::vector<Mistake> listed = surest_mistakes(evaluation, most_listed_mistakes);
+  std::vector<std::vector<std::string>> rows{{"file", "actual", "predicted", "confidence"}};
+  for (const Mistake& mistake : listed) {
+    rows.push_back({mistake.file, shortened(evaluation.per_class.at(mistake.actual).name, 60),
+                    shortened(evaluation.per_class.at(mistake.predicted).name, 60),
+                    percentage(mistake.probability, 1)});
   }
-  return cards(confusion_card(test) + class_table_card(test)) + cards(roc_cards(test));
+  return folded(listed.size() == evaluation.mistakes.size()
+                    ? "Every mistake, by its file"
+                    : fmt::format("The {} most confident of {} mistakes, by their files",
+                                  listed.size(), with_commas(std::ssize(evaluation.mistakes))),
+                table(rows, "<<<>"));
 }
 
-Markup mistake_tiles(const Evaluation& test, const Gallery& gallery) {
-  const auto [mistakes, by_class] = notable_mistakes(test);
+}  // namespace
+
+Markup class_figures(const Evaluation& evaluation) {
+  if (std::ssize(evaluation.per_class) > few_classes) {
+    return confusion_card(evaluation) + cards(class_table_card(evaluation) + roc_cards(evaluation));
+  }
+  return cards(confusion_card(evaluation) + class_table_card(evaluation)) +
+         cards(roc_cards(evaluation));
+}
+
+Markup mistake_tiles(const Evaluation& evaluation, const Gallery& gallery) {
+  const auto [mistakes, by_class] = notable_mistakes(evaluation);
   if (mistakes.empty()) return html("<p>There are none.</p>");
   if (gallery.mistakes.size() != mistakes.size())
     return html("<p>The run's folder lacks their pictures.</p>");
   std::vector<Markup> captions;
   captions.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) {
-    captions.push_back(html("<b>{} → {}</b><small>{} · #{}</small>",
-                            shortened(test.per_class.at(mistake.actual).name, 30),
-                            shortened(test.per_class.at(mistake.predicted).name, 30),
-                            percentage(mistake.probability, 0), mistake.index));
+    const Markup name = mistake.file.empty()
+                            ? html("#{}", mistake.index)
+                            : html("<span title='{}'>{}</span>", mistake.file,
+                                   shortened(mistake.file.substr(mistake.file.rfind('/') + 1), 40));
+    captions.push_back(html("<b>{} → {}</b><small>{} · {}</small>",
+                            shortened(evaluation.per_class.at(mistake.actual).name, 30),
+                            shortened(evaluation.per_class.at(mistake.predicted).name, 30),
+                            percentage(mistake.probability, 0), name));
   }
   const std::span pictures(gallery.mistakes);
   return html(
              "<p>Each is marked actual → predicted, with the model's confidence and the picture's "
-             "place in the test data.</p>") +
+             "{}.</p>",
+             names_files(evaluation) ? "file" : "place in its part of the data, from 0") +
          card("The most confident of each class", tiles(pictures.first(by_class), 80, captions)) +
          card("The most confident of the rest",
-              tiles(pictures.subspan(by_class), 80, std::span(captions).subspan(by_class)));
+              tiles(pictures.subspan(by_class), 80, std::span(captions).subspan(by_class))) +
+         mistake_list(evaluation);
 }
 
 }  // namespace convnet::report

@@ -29,6 +29,22 @@ Markup both_parts(const RunRecord& record, const Ruler& y, EpochValue training,
                                 epoch_series(record, {"validation", 1}, validation)});
 }
 
+Markup balanced_curves(const RunRecord& record) {
+  const auto chart = [&](Monitor figure, const Ruler& y) {
+    return by_epoch(
+        y, std::array{epoch_series(record, {"validation", 1}, [figure](const EpochRecord& row) {
+          return row.validation(figure);
+        })});
+  };
+  return cards(
+      card("Balanced accuracy",
+           chart(Monitor::balanced_accuracy,
+                 {.title = "balanced accuracy", .percent = true, .includes = {0, 1}}),
+           "The mean of the classes' recalls, so a rare class counts as much as a common one.") +
+      card("AUC", chart(Monitor::auc, {.title = "AUC", .includes = {0.5, 1}}),
+           "The mean over the classes, each against the rest. Chance is 0.5."));
+}
+
 struct StatisticCard {
   Statistic statistic;
   const char* title;
@@ -38,7 +54,7 @@ struct StatisticCard {
 
 }  // namespace
 
-Markup learning_curves(const RunRecord& record) {
+Markup learning_curves(const RunRecord& record, Monitor monitor) {
   using Row = const EpochRecord&;
   const Markup loss = both_parts(
       record, {.title = "loss, log scale", .logarithmic = true},
@@ -54,7 +70,10 @@ Markup learning_curves(const RunRecord& record) {
       });
   return cards(card("Loss", loss, "Epoch 0 is the model before training.") +
                card("Accuracy", accuracy, "Training figures are means over the epoch's batches.") +
-               card("Error", error, "The same, enlarged where it matters. Zero is left out."));
+               card("Error", error, "The same, enlarged where it matters. Zero is left out.")) +
+         (record.data.uneven || monitor == Monitor::balanced_accuracy || monitor == Monitor::auc
+              ? balanced_curves(record)
+              : Markup());
 }
 
 Markup layer_charts(const RunRecord& record, const Architecture& architecture) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "convnet/model/model_file.h"
+#include "eval/scoring.h"
 #include "io/file.h"
 #include "report/pictures.h"
 
@@ -16,12 +17,10 @@ constexpr std::size_t most_confident = 24;
 }  // namespace
 
 NotableMistakes notable_mistakes(const Evaluation& evaluation) {
-  std::vector<Mistake> all = evaluation.mistakes;
-  std::ranges::stable_sort(all, std::greater(), &Mistake::probability);
   std::set<int> classes;
   std::vector<Mistake> chosen;
   std::vector<Mistake> rest;
-  for (const Mistake& mistake : all) {
+  for (const Mistake& mistake : surest_mistakes(evaluation, evaluation.total)) {
     if (chosen.size() < most_by_class && classes.insert(mistake.actual).second) {
       chosen.push_back(mistake);
     } else if (rest.size() < most_confident) {
@@ -33,14 +32,22 @@ NotableMistakes notable_mistakes(const Evaluation& evaluation) {
   return {chosen, std::ssize(classes)};
 }
 
-Gallery collect_gallery(const RunData& data, const std::optional<Evaluation>& test) {
-  const Samples& part = test ? data.test : data.train;
+ShownPart shown_part(const std::optional<Evaluation>& test,
+                     const std::optional<Evaluation>& validation) {
+  if (test) return {Part::test, &*test};
+  return {Part::validation, validation ? &*validation : nullptr};
+}
+
+Gallery collect_gallery(const RunData& data, ShownPart shown) {
+  const Samples& part = shown.part == Part::test ? data.test : data.train;
   const std::span example = part.data->image(part.ids.front());
   Gallery gallery{{example.begin(), example.end()}};
-  if (!test) return gallery;
-  for (const Mistake& mistake : notable_mistakes(*test).mistakes) {
-    gallery.mistakes.push_back(
-        thumbnail(data.shape(), part.data->image(part.ids.at(mistake.index))));
+  if (shown.evaluation == nullptr) return gallery;
+  const Dataset& pictures = *(shown.part == Part::test ? data.test : data.validation).data;
+  for (const Mistake& mistake : notable_mistakes(*shown.evaluation).mistakes) {
+    if (mistake.index >= pictures.size())
+      throw InputError("the run's mistakes are not of this data");
+    gallery.mistakes.push_back(thumbnail(data.shape(), pictures.image(mistake.index)));
   }
   return gallery;
 }

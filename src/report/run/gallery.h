@@ -26,7 +26,17 @@ struct NotableMistakes {
 
 NotableMistakes notable_mistakes(const Evaluation& evaluation);
 
-Gallery collect_gallery(const RunData& data, const std::optional<Evaluation>& test);
+/// The part whose classes and mistakes a report shows: the test part, or else validation.
+struct ShownPart {
+  Part part = Part::test;
+  /// Null if neither was scored.
+  const Evaluation* evaluation = nullptr;
+};
+
+ShownPart shown_part(const std::optional<Evaluation>& test,
+                     const std::optional<Evaluation>& validation);
+
+Gallery collect_gallery(const RunData& data, ShownPart shown);
 void save_gallery(const std::filesystem::path& folder, const Gallery& gallery);
 /// Empty if the folder has none.
 Gallery load_gallery(const std::filesystem::path& folder, Shape input);

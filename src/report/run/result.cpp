@@ -1,11 +1,36 @@
 #include "core/text.h"
 #include "eval/scoring.h"
 #include "report/run/sections.h"
+#include "train/outcome.h"
 
 namespace convnet::report {
 namespace {
 
-Markup run_headline(const RunRecord& record, const std::optional<Evaluation>& test) {
+bool has_uneven_classes(const RunRecord& record, ShownPart shown) {
+  return record.data.uneven || (shown.part == Part::test && far_from_even(*shown.evaluation));
+}
+
+Markup scored_headline(const Evaluation& scored, Part part, bool uneven) {
+  const Interval interval = scored.accuracy_interval();
+  Markup title =
+      html("{} <span>{} accuracy</span>", percentage(scored.accuracy()), to_string(part));
+  Markup balance;
+  if (uneven) {
+    title += html(" {} <span>balanced</span>", percentage(scored.balanced_accuracy()));
+    balance = html(" The classes are far from even, so look to the mean of their recalls: {}.",
+                   balanced_text(scored));
+  }
+  return html(
+      "<h1>{}</h1><p>{} of {} right; the 95% interval for a {} set of this size is {} to {}. "
+      "Always "
+      "naming the largest class gives {}.{} This is one seed: <code>convnet-sweep</code> tells a "
+      "real difference from seed noise.</p>",
+      title, with_commas(scored.correct), with_commas(scored.total), to_string(part),
+      percentage(interval.low), percentage(interval.high), percentage(scored.majority_baseline),
+      balance);
+}
+
+Markup run_headline(const RunRecord& record, ShownPart shown) {
   if (record.status == RunStatus::diverged) {
     return html(
         "<h1>Diverged <span>in step {}</span></h1><p>The loss or a weight stopped being "
@@ -18,15 +43,8 @@ Markup run_headline(const RunRecord& record, const std::optional<Evaluation>& te
         "--resume .</code> in its folder.</p>",
         with_commas(record.steps));
   }
-  if (test) {
-    const Interval interval = test->accuracy_interval();
-    return html(
-        "<h1>{} <span>test accuracy</span></h1><p>{} of {} right; the 95% interval for a test set "
-        "of this "
-        "size is {} to {}. Always naming the largest class gives {}. This is one seed: "
-        "<code>convnet-sweep</code> tells a real difference from seed noise.</p>",
-        percentage(test->accuracy()), with_commas(test->correct), with_commas(test->total),
-        percentage(interval.low), percentage(interval.high), percentage(test->majority_baseline));
+  if (shown.evaluation != nullptr) {
+    return scored_headline(*shown.evaluation, shown.part, has_uneven_classes(record, shown));
   }
   if (record.validation_accuracy) {
     return html("<h1>{} <span>validation accuracy</span></h1><p>No test data was scored.</p>",
@@ -53,6 +71,11 @@ Markup run_notices(const RunRecord& record) {
         "In the test part, {}.",
         overlap_text(record.data.overlap, record.data.test, record.test_accuracy_unseen)));
   }
+  if (record.data.group_overlap > 0) {
+    code += notice(fmt::format("In the test part, {}.", group_overlap_text(record.data)));
+  }
+  if (record.test_accuracy_single_view)
+    code += html("<p>The test accuracy is {}.</p>", views_text(record));
   if (record.data.skipped > 0) {
     code += notice(
         fmt::format("Damaged pictures that were left out: {}.", with_commas(record.data.skipped)));
@@ -71,18 +94,29 @@ std::string epochs_remark(const RunRecord& record) {
 
 }  // namespace
 
-Markup run_result(const RunRecord& record, const std::optional<Evaluation>& test) {
+Markup run_result(const RunRecord& record, ShownPart shown) {
   const DataRecord& data = record.data;
+  const bool uneven = has_uneven_classes(record, shown);
   Markup facts =
       fact("Data", data.name,
            fmt::format("{} in {} classes", with_commas(data.train), data.class_names.size()));
-  if (test && record.validation_accuracy) {
+  if (data.folds > 0)
+    facts +=
+        fact("Fold", fmt::format("{} of {}", data.fold, data.folds), "held out for validation");
+  if (shown.part == Part::test && record.validation_accuracy) {
     facts += fact("Validation", percentage(record.validation_accuracy),
                   with_commas(data.validation) + " pictures");
   }
-  if (test) {
-    facts += fact("Macro F1", percentage(test->macro_f1),
-                  "miscalibration " + percentage(test->calibration_error, 1));
+  if (uneven && record.validation_balanced_accuracy &&
+      (shown.part == Part::test || shown.evaluation == nullptr)) {
+    facts += fact("Balanced validation", percentage(record.validation_balanced_accuracy),
+                  "largest class " + percentage(data.validation_baseline, 1));
+  }
+  if (const Evaluation* scored = shown.evaluation) {
+    if (uneven && scored->macro_auc)
+      facts += fact("AUC", with_decimals(scored->macro_auc, 4), "chance is 0.5");
+    facts += fact("Macro F1", percentage(scored->macro_f1),
+                  "miscalibration " + percentage(scored->calibration_error, 1));
   }
   facts += fact("Parameters", with_commas(record.parameters), fmt::format("seed {}", record.seed));
   if (!record.epochs.empty()) {
@@ -90,7 +124,7 @@ Markup run_result(const RunRecord& record, const std::optional<Evaluation>& test
   }
   facts += fact("Time", fmt::format("{:.{}f} s", record.seconds, record.seconds < 10 ? 2 : 0),
                 with_commas(static_cast<Index>(record.train_images_per_second)) + " pictures/s");
-  return run_headline(record, test) + run_notices(record) +
+  return run_headline(record, shown) + run_notices(record) +
          html("<dl class='facts'>{}</dl>", facts);
 }
 

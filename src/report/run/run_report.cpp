@@ -15,7 +15,7 @@ namespace {
 struct RunView {
   const Config& config;
   const RunRecord& record;
-  const std::optional<Evaluation>& test;
+  ShownPart shown;
   const Gallery& gallery;
   /// Null unless the run left one.
   const Model* model;
@@ -64,15 +64,16 @@ void write_run_page(const std::filesystem::path& folder, const RunView& run, Tea
   const Architecture architecture = build_architecture(
       run.config, record.data.shape, static_cast<int>(record.data.class_names.size()));
   const std::string name = canonical(folder).filename();
-  Markup body =
-      html("<header><p class='name'>Run · {}</p>{}</header>\n", name, run_result(record, run.test));
+  Markup body = html("<header><p class='name'>Run · {}</p>{}</header>\n", name,
+                     run_result(record, run.shown));
   body += section("Network", card("Architecture", architecture_diagram(architecture),
                                   diagram_caption(architecture)));
-  body += section("Learning", learning_curves(record));
+  body += section("Learning", learning_curves(record, run.config.stopping.monitor));
   body += section("Layers", layer_charts(record, architecture));
-  if (run.test) {
-    body += section("Classes", class_figures(*run.test));
-    body += section("Mistakes", mistake_tiles(*run.test, run.gallery));
+  if (const Evaluation* evaluation = run.shown.evaluation) {
+    const std::string where = run.shown.part == Part::test ? "" : " in validation";
+    body += section("Classes" + where, class_figures(*evaluation));
+    body += section("Mistakes" + where, mistake_tiles(*evaluation, run.gallery));
   }
   if (run.model != nullptr) body += section("Inside", inside_view(*run.model, run.gallery, team));
   body += section("Repeat it", repeat_view(run.config, record));
@@ -84,10 +85,11 @@ void write_run_page(const std::filesystem::path& folder, const RunView& run, Tea
 
 void write_run_report(const std::filesystem::path& folder, const Config& config,
                       const RunData& data, const Run& run, Team& team) {
-  const report::Gallery gallery = report::collect_gallery(data, run.test);
+  const report::ShownPart shown = report::shown_part(run.test, run.validation);
+  const report::Gallery gallery = report::collect_gallery(data, shown);
   report::save_gallery(folder, gallery);
   const Model* model = report::has_model(run.record) ? &run.model : nullptr;
-  report::write_run_page(folder, {config, run.record, run.test, gallery, model}, team);
+  report::write_run_page(folder, {config, run.record, shown, gallery, model}, team);
 }
 
 void write_run_report(const std::filesystem::path& folder, Team& team) {
@@ -102,9 +104,11 @@ void write_run_report(const std::filesystem::path& folder, Team& team) {
     throw InputError("the model in {} is not of the run that {} describes", folder.string(),
                      record_file_name);
   }
+  const std::optional<Evaluation> test = model ? read_evaluation(folder) : std::nullopt;
+  const std::optional<Evaluation> validation = model ? read_validation(folder) : std::nullopt;
   report::write_run_page(
       folder,
-      {ConfigText::load(folder).resolve(), *record, model ? read_evaluation(folder) : std::nullopt,
+      {ConfigText::load(folder).resolve(), *record, report::shown_part(test, validation),
        report::load_gallery(folder, record->data.shape), model ? &*model : nullptr},
       team);
 }

@@ -9,12 +9,12 @@
 namespace convnet::report {
 
 /// The result, and what a reader must know beside it.
-Markup run_result(const RunRecord& record, const std::optional<Evaluation>& test);
-Markup learning_curves(const RunRecord& record);
+Markup run_result(const RunRecord& record, ShownPart shown);
+Markup learning_curves(const RunRecord& record, Monitor monitor);
 Markup layer_charts(const RunRecord& record, const Architecture& architecture);
 
 /// The confusion matrix, the per-class table and the ROC curves.
-Markup class_figures(const Evaluation& test);
-Markup mistake_tiles(const Evaluation& test, const Gallery& gallery);
+Markup class_figures(const Evaluation& evaluation);
+Markup mistake_tiles(const Evaluation& evaluation, const Gallery& gallery);
 
 }  // namespace convnet::report

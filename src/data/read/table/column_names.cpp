@@ -79,6 +79,12 @@ std::optional<Index> asked_column(std::string_view choice, std::span<const std::
   return number >= 1 && number <= count ? std::optional(number - 1) : std::nullopt;
 }
 
+std::optional<Index> group_column(std::string_view group, std::span<const std::string_view> names,
+                                  Index count) {
+  if (group.empty()) return std::nullopt;
+  return asked_column(group, names, all_columns(count), count);
+}
+
 std::string column_titles(std::span<const std::string_view> names, const Columns& columns) {
   std::vector<std::string> titles;
   for (const Index column : columns) {
@@ -88,11 +94,16 @@ std::string column_titles(std::span<const std::string_view> names, const Columns
   return list_some(titles);
 }
 
-void refuse_missing_column(const std::string& file, std::string_view choice,
-                           std::span<const std::string_view> names, const Columns& columns) {
-  throw InputError(
+std::string missing_column_text(const std::string& file, std::string_view choice,
+                                std::span<const std::string_view> names, const Columns& columns) {
+  return fmt::format(
       "{} has no column '{}'; it has {}", file, choice,
       names.empty() ? "no header, so say first, last or a number" : column_titles(names, columns));
+}
+
+void refuse_missing_column(const std::string& file, std::string_view choice,
+                           std::span<const std::string_view> names, const Columns& columns) {
+  throw InputError("{}", missing_column_text(file, choice, names, columns));
 }
 
 void refuse_doubtful_labels(const std::string& file, std::span<const std::string_view> names,

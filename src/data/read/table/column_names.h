@@ -31,9 +31,16 @@ Columns named_as_labels(std::span<const std::string_view> names, const Columns& 
 std::optional<Index> asked_column(std::string_view choice, std::span<const std::string_view> names,
                                   const Columns& columns, Index count);
 
+/// The one that data.group names or numbers, if it asks for any.
+std::optional<Index> group_column(std::string_view group, std::span<const std::string_view> names,
+                                  Index count);
+
 /// For messages: "'id', 'label'", or "1, 2" without a header.
 std::string column_titles(std::span<const std::string_view> names, const Columns& columns);
 
+/// Says that the file lacks the column, and which of `columns` it has.
+std::string missing_column_text(const std::string& file, std::string_view choice,
+                                std::span<const std::string_view> names, const Columns& columns);
 [[noreturn]] void refuse_missing_column(const std::string& file, std::string_view choice,
                                         std::span<const std::string_view> names,
                                         const Columns& columns);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "convnet/core/error.h"
+#include "data/discover/names.h"
 #include "data/read/table/label_column.h"
 #include "data/read/table/label_end.h"
 #include "data/read/table/table_rows.h"
@@ -51,6 +52,7 @@ class TablePass {
     std::vector<std::string_view> labels(rows.size());
     std::vector ends(ceil_div(std::ssize(rows), rows_a_task), LabelEnd(found_));
     Dataset& data = part_.data;
+    if (layout_.group) data.groups.resize(count_);
     team.for_each(1 + std::ssize(ends), [&](Index task, int worker) {
       if (task-- == 0) return beside();
       LabelEnd seen = ends[task];
@@ -58,6 +60,7 @@ class TablePass {
            row < std::min((task + 1) * rows_a_task, std::ssize(rows)); ++row) {
         labels[row] = parser_.parse(rows[row], &data.pixels[(before + row) * data.shape.size()],
                                     values_[worker]);
+        if (layout_.group) data.groups[before + row] = group_in(rows[row], *layout_.group);
         if (found_.label_end_unknown) seen.add(rows[row]);
       }
       ends[task] = seen;
@@ -83,6 +86,7 @@ class TablePass {
     if (count_ == 0) throw InputError("{} has no rows of pixels", name_);
     part_.data.pixels.resize(count_ * part_.data.shape.size());
     part_.notes = layout_.notes;
+    part_.why_ungrouped = layout_.why_ungrouped;
     part_.values = values();
     Labels labels = labels_.finish();
     part_.data.labels = std::move(labels.indices);
@@ -95,6 +99,11 @@ class TablePass {
   static TableLayout chosen_layout(TableLayout layout, bool label_last) {
     if (label_last) layout.move_label_to_last();
     return layout;
+  }
+
+  std::string group_in(const Line& row, Index column) const {
+    const std::vector<std::string_view> fields = split_fields(row.text, layout_.separator);
+    return column < std::ssize(fields) ? plain_number(cell_text(fields[column])) : "";
   }
 
   /// Pages that are never written cost nothing, so a generous guess is cheaper than growing.

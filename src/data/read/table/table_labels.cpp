@@ -218,8 +218,8 @@ std::optional<Index> find_part_column(const TextTable& table) {
   return std::nullopt;
 }
 
-void join_labels(const TextTable& table, std::string_view choice, RawPart& part,
-                 std::string_view pictures) {
+void join_labels(const TextTable& table, std::string_view choice, std::string_view group,
+                 RawPart& part, std::string_view pictures) {
   const std::optional<Index> key = find_id_column(table);
   const std::optional<Index> parts = find_part_column(table);
   if (parts && choice.empty() && table.columns[*parts].values.size() > 1) {
@@ -227,9 +227,11 @@ void join_labels(const TextTable& table, std::string_view choice, RawPart& part,
   }
   const bool by_id =
       key && !part.ids.empty() && (table.header.empty() || !is_row_number_name(table.header[*key]));
-  std::optional<TableLabels> found = find_labels(table, key ? Columns{*key} : Columns(), choice);
+  const Columns all = all_columns(table.columns.size());
+  const std::optional<Index> groups = group_column(group, table.names(), std::ssize(all));
+  std::optional<TableLabels> found =
+      find_labels(table, {key.value_or(-1), groups.value_or(-1)}, choice);
   if (!found) {
-    Columns all = all_columns(table.columns.size());
     if (!choice.empty()) refuse_missing_column(table.file, choice, table.names(), all);
     throw InputError("{} has no labels in its columns {}; data.label_column names one", table.file,
                      column_titles(table.names(), all));
@@ -241,10 +243,15 @@ void join_labels(const TextTable& table, std::string_view choice, RawPart& part,
   if (!by_id) check_label_count(table.file, table.rows(), pictures, part.data.size());
   // A class that only the rows for other pictures have is none of this part's.
   LabelNames names(table.file);
+  if (groups) part.data.groups.clear();
   for (Index sample = 0; sample < part.data.size(); ++sample) {
     const Labels& labels = found->labels;
-    part.data.labels.push_back(
-        names.index_of(labels.names[labels.indices[rows ? (*rows)[sample] : sample]]));
+    const Index row = rows ? (*rows)[sample] : sample;
+    part.data.labels.push_back(names.index_of(labels.names[labels.indices[row]]));
+    if (groups) part.data.groups.push_back(plain_number(table.columns[*groups][row]));
+  }
+  if (!group.empty() && part.data.groups.empty()) {
+    part.why_ungrouped = missing_column_text(table.file, group, table.names(), all);
   }
   part.label_names = names.names();
   part.account = found->account + (rows ? ", joined by column " + table.title(*key) : ", in order");

@@ -30,8 +30,8 @@ std::optional<TableLabels> find_labels(const TextTable& table, const Columns& ke
 std::optional<Index> find_part_column(const TextTable& table);
 
 /// A table's labels for the pictures of `part`, which lie in an array or a table named `pictures`.
-/// Rows join them by id, or else go in order.
-void join_labels(const TextTable& table, std::string_view choice, RawPart& part,
-                 std::string_view pictures);
+/// Rows join them by id, or else go in order. So does the column `group`, if there is one.
+void join_labels(const TextTable& table, std::string_view choice, std::string_view group,
+                 RawPart& part, std::string_view pictures);
 
 }  // namespace convnet

@@ -26,6 +26,8 @@ class LayoutFinder {
 
   TableLayout find() {
     drop_index();
+    layout_.group = group_column(options_.group, head_.names, head_.columns);
+    if (layout_.group) std::erase(pixels_, *layout_.group);
     take_named_label();
     set_others_aside();
     set_part_column_aside();
@@ -40,6 +42,11 @@ class LayoutFinder {
     }
     if (!others_.empty()) {
       layout_.notes.push_back(fmt::format("{}: left out column {}", name_, titles_of(others_)));
+    }
+    if (!options_.group.empty() && !layout_.group) {
+      layout_.why_ungrouped =
+          missing_column_text(name_, options_.group, head_.names,
+                              others_.empty() ? all_columns(head_.columns) : others_);
     }
     layout_.shape = *shape;
     layout_.pixel_columns = std::move(pixels_);

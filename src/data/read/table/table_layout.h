@@ -17,6 +17,8 @@ struct TableOptions {
   bool has_labels_beside = false;
   /// Unset: the one that the first rows suggest.
   std::optional<PixelRange> range;
+  /// As in DataRequest.
+  std::string group;
 };
 
 /// How a table of one picture a row is laid out. Columns count from 0.
@@ -32,6 +34,8 @@ struct TableLayout {
   std::optional<Index> label;
   /// What a table of labels may know the rows by.
   std::optional<Index> id;
+  std::optional<Index> group;
+  std::string why_ungrouped;
   /// The label is at one end of the pixels, and only the values can say at which: so far `label` is
   /// the first column, and `pixel_columns` are those after it.
   bool label_end_unknown = false;
