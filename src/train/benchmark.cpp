@@ -63,7 +63,7 @@ Workload::Workload(const Config& config, const BenchmarkOptions& options, Team& 
     // The arithmetic is the same at any rate, and at this one noise cannot make the weights
     // diverge.
     Recipe recipe = config.recipe;
-    recipe.learning_rate = recipe.adam_learning_rate = 1e-6;
+    recipe.learning_rate = recipe.adam_learning_rate = recipe.sgd_learning_rate = 1e-6;
     recipe.frozen = frozen_layers(config, state.model.architecture);
     state.learner.emplace(state.model, recipe, state.data, 1, team);
   }
