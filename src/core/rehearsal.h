@@ -39,9 +39,9 @@ class Rehearsal {
 /// lists. That leaves out interruptions, of which a prediction would take the worst of all workers.
 Timeline typical_of(std::span<const Timeline> recordings);
 
-/// What each worker adds to the cost of a list. It writes twice to a cache line that all share, and
-/// a line takes about 0.1 microseconds to pass between distant cores.
-constexpr double barrier_seconds_per_worker = 2e-7;
+/// What each worker adds to the cost of a list, which measures about 0.6 microseconds with two.
+/// It grows with the team, since workers take turns at one cache line as they run out of tasks.
+constexpr double barrier_seconds_per_worker = 3e-7;
 
 /// How long some work would take a team, in four parts.
 struct Prediction {
