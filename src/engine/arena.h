@@ -14,8 +14,8 @@ constexpr bool guards_arenas = true;
 constexpr bool guards_arenas = false;
 #endif
 
-/// Blocks of floats that share memory when their lives do not overlap. They are placed while a
-/// program is compiled, in the order in which it will run; the memory comes later, in copies.
+/// Blocks of floats that share memory when their lives do not overlap. They are placed in the order
+/// in which they will be used; the memory comes later, in copies.
 class Arena {
  public:
   Arena() = default;
@@ -26,9 +26,6 @@ class Arena {
   /// Places a block in the first gap that holds it, and returns its offset.
   Index reserve(Index floats);
   void release(Index offset);
-  void release_all() { live_.clear(); }
-  /// The blocks that are reserved now, in order.
-  const std::vector<Range>& live() const { return live_; }
   /// The floats of one copy.
   Index size() const { return size_; }
 

@@ -7,24 +7,27 @@
 
 namespace convnet::engine {
 
-/// Batch norm in training, on the statistics of the whole batch. Microbatches take their own sums,
-/// and a whole-batch step combines them in order, in double precision.
+/// A layer that learns is normalised by the statistics of the whole batch: microbatches take their
+/// own sums, which are combined in order and in double precision. Any other has its running ones.
 class BatchNorm {
  public:
-  BatchNorm(Context& context, Index layer, const FeatureMap& input);
+  BatchNorm(Context& context, Index layer);
 
-  void measure(const Microbatch& micro, Range channels);
-  /// After every microbatch is measured: sets affine() and moves the running statistics.
-  void combine(Index microbatches);
-  /// What takes the convolution's output to the activation's input.
+  bool learns() const { return context_.strategy.learns[layer_]; }
+  /// What takes the operation's result to the activation's input.
   Affine affine(Range channels) const { return {&gain_[channels.begin], &offset_[channels.begin]}; }
+  /// Turns the gradient of some rows of the output into that of the input.
+  void backward(Matrix input, Matrix gradient) const;
 
+  // If it learns.
+
+  void measure(const Microbatch& micro, Matrix input, Range channels);
+  /// After that: sets affine() and moves the running statistics.
+  void add_statistics();
   /// Where activate_backward leaves a microbatch's sums of the gradient.
   GradientSums gradient_sums(const Microbatch& micro, Range channels);
-  /// After those: the gradients of scale and shift.
-  void combine_gradients(Index microbatches);
-  /// Then: turns the gradient of the output into that of the input.
-  void backward(const Microbatch& micro, Matrix gradient, Range channels) const;
+  /// After those: the gradients of scale and shift, and what `backward` needs.
+  void add_gradients();
 
  private:
   struct Sums {
@@ -32,14 +35,27 @@ class BatchNorm {
     Buffer<float> centre;
     std::vector<double> first;
     std::vector<double> second;
-    double count = 0;
   };
+
+  Routine for_channels(std::string_view name, void (BatchNorm::*body)(Index channel));
+  float& value(Slice LayerSlices::*role, Index channel) const {
+    return context_.tensor(layer_, role)[channel];
+  }
+  /// The engine leaves it out, since normalising would only remove it again.
+  double bias(Index channel) const;
+  Index microbatches() const;
+  /// How many values of a channel these images have, as far as the batch goes.
+  double count(Range images) const;
+
+  void normalize(Index channel, double mean, double variance);
+  void take_running_statistics(Index channel);
+  void combine(Index channel);
+  void combine_gradients(Index channel);
 
   Context& context_;
   Index layer_;
-  FeatureMap input_;
+  Shape shape_;
   std::vector<Sums> sums_;
-  double count_ = 0;
   std::vector<double> inverse_deviation_;
   Buffer<float> mean_;
   Buffer<float> gain_;

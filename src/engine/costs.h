@@ -1,28 +1,17 @@
 #pragma once
 
-#include <optional>
-
 #include "convnet/model/architecture.h"
 #include "engine/convolution/tiling.h"
 #include "engine/strategy.h"
 
 namespace convnet::engine {
 
-// Costs are processor cycles, fitted to convnet-bench's profiles. Only their ratios matter.
-constexpr double call_cycles = 1000;
-constexpr double dense_stack_cycles = 200;    // for each product, in place of a call
-constexpr double tile_cycles = 300;           // to start a transform
-constexpr double multiply_add_cycles = 0.55;  // a vector
-constexpr double copy_cycles = 2;             // a vector
-constexpr double stencil_cycles = 1;          // a vector, for each tap
-constexpr double transform_cycles = 5;        // a vector, for each point
-constexpr double transpose_cycles = 0.4;      // a float
-constexpr double weight_cycles = 0.35;        // a float brought from the last-level cache
-
 /// One layer's work on one microbatch.
 struct Work {
   Layer layer;
-  double images;
+  Batching batching;
+  /// The lowest that is allowed.
+  Precision precision;
   bool planar_input;
   bool planar_output;
   bool weight_gradient;
@@ -34,7 +23,8 @@ struct Work {
 };
 
 struct Choice {
-  std::optional<Extent> tile;
+  Method method;
+  /// In the units of cycles.h.
   double cost;
 };
 

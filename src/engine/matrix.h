@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "convnet/core/shape.h"
 #include "engine/kernels/targets.h"
@@ -59,20 +60,24 @@ class Partition {
 /// uses every cache set; a power of two would use one.
 constexpr Index staggered(Index floats) { return (ceil_div(floats, 16) | 1) * 16; }
 
-/// A view of floats. A "line" is a contiguous row, or a column if the matrix is column-major.
-struct Matrix {
-  float* data = nullptr;
+/// The upper half of a float's bits.
+using Bf16 = std::uint16_t;
+
+/// A view of numbers. A "line" is a contiguous row, or a column if the matrix is column-major.
+template <typename T>
+struct MatrixOf {
+  T* data = nullptr;
   Index rows = 0;
   Index columns = 0;
   /// From one line to the next.
   Index stride = 0;
   bool column_major = false;
 
-  static Matrix dense(float* data, Index rows, Index columns, bool column_major = false) {
+  static MatrixOf dense(T* data, Index rows, Index columns, bool column_major = false) {
     return {data, rows, columns, column_major ? rows : columns, column_major};
   }
   /// The engine's own storage. Rows are dense, so that a run of them is one run of memory.
-  static Matrix over(float* data, Index rows, Index columns, bool column_major) {
+  static MatrixOf over(T* data, Index rows, Index columns, bool column_major) {
     if (!column_major) return dense(data, rows, columns);
     return {data, rows, columns, column_stride_for(rows), true};
   }
@@ -86,50 +91,53 @@ struct Matrix {
   Index lines() const { return column_major ? columns : rows; }
   Index line_length() const { return column_major ? rows : columns; }
 
-  float& at(Index row, Index column) const {
-    return data[row * row_step() + column * column_step()];
-  }
-  Matrix block(Range some_rows, Range some_columns) const {
+  T& at(Index row, Index column) const { return data[row * row_step() + column * column_step()]; }
+  MatrixOf block(Range some_rows, Range some_columns) const {
     return {&at(some_rows.begin, some_columns.begin), some_rows.size(), some_columns.size(), stride,
             column_major};
   }
-  Matrix take_rows(Range range) const { return block(range, {0, columns}); }
-  Matrix take_columns(Range range) const { return block({0, rows}, range); }
-  Matrix transposed() const { return {data, columns, rows, stride, !column_major}; }
-  Matrix shifted(Index floats) const {
-    return {data + floats, rows, columns, stride, column_major};
+  MatrixOf take_rows(Range range) const { return block(range, {0, columns}); }
+  MatrixOf take_columns(Range range) const { return block({0, rows}, range); }
+  MatrixOf transposed() const { return {data, columns, rows, stride, !column_major}; }
+  MatrixOf shifted(Index count) const {
+    return {data + count, rows, columns, stride, column_major};
   }
 
  private:
   static Index column_stride_for(Index rows) { return rows % 256 == 0 ? rows + 16 : rows; }
 };
+using Matrix = MatrixOf<float>;
 
-/// Matrices of one shape, `step` floats apart.
-struct Stack {
-  Matrix first;
+/// Matrices of one shape, `step` numbers apart.
+template <typename T>
+struct StackOf {
+  MatrixOf<T> first;
   Index step = 0;
   Index count = 1;
 
   /// `count` matrices in the engine's own storage. Gaps keep them from competing for the same cache
   /// sets, but oneDNN 2 has its fast AVX-512 kernels only for stacks with none.
-  static Stack over(float* data, Index count, Index rows, Index columns, bool column_major) {
+  static StackOf over(T* data, Index count, Index rows, Index columns, bool column_major) {
     if (has_avx512())
-      return {Matrix::dense(data, rows, columns, column_major), rows * columns, count};
-    const Matrix first = Matrix::over(data, rows, columns, column_major);
+      return {MatrixOf<T>::dense(data, rows, columns, column_major), rows * columns, count};
+    const MatrixOf<T> first = MatrixOf<T>::over(data, rows, columns, column_major);
     const Index size = first.lines() * first.stride;
     return {first, size % 128 == 0 ? size + 16 : size, count};
   }
   static Index capacity(Index count, Index rows, Index columns, bool column_major) {
-    return count * (Matrix::capacity(rows, columns, column_major) + 16);
+    return count * (MatrixOf<T>::capacity(rows, columns, column_major) + 16);
   }
 
   /// A stack of one serves for every index.
-  Matrix operator[](Index index) const { return count > 1 ? first.shifted(index * step) : first; }
-  Stack take(Range some) const { return {first.shifted(some.begin * step), step, some.size()}; }
-  Stack take_rows(Range range) const { return {first.take_rows(range), step, count}; }
-  Stack take_columns(Range range) const { return {first.take_columns(range), step, count}; }
-  Stack transposed() const { return {first.transposed(), step, count}; }
+  MatrixOf<T> operator[](Index index) const {
+    return count > 1 ? first.shifted(index * step) : first;
+  }
+  StackOf take(Range some) const { return {first.shifted(some.begin * step), step, some.size()}; }
+  StackOf take_rows(Range range) const { return {first.take_rows(range), step, count}; }
+  StackOf take_columns(Range range) const { return {first.take_columns(range), step, count}; }
+  StackOf transposed() const { return {first.transposed(), step, count}; }
 };
+using Stack = StackOf<float>;
 
 /// Whether a result replaces what is in its place or is added to it.
 enum class Write { assign, add };

@@ -6,17 +6,20 @@
 
 namespace convnet::engine {
 
-/// Kinds of memory, by how long their contents can last.
+/// Kinds of memory, by who has a copy.
 enum class Area {
-  /// Across layers, and across calls that wait for the whole batch.
+  /// Each microbatch: for what lasts through a step on the whole batch.
   kept,
-  /// From one routine to another of one layer, with no whole-batch call between.
+  /// Each microbatch in progress, so that it stays in its worker's cache.
   temporary,
-  /// One task.
+  /// Each task in progress.
   scratch,
-  /// What preparation makes from the weights, until they change.
+  /// All share it: what is made from the weights.
   prepared,
 };
+
+inline constexpr std::array<Area, 4> all_areas{Area::kept, Area::temporary, Area::scratch,
+                                               Area::prepared};
 
 template <typename T>
 struct ByArea : std::array<T, 4> {
@@ -24,8 +27,11 @@ struct ByArea : std::array<T, 4> {
   const T& operator[](Area area) const { return this->data()[static_cast<int>(area)]; }
 };
 
-struct Region {
-  Area area = Area::kept;
+/// The number of a block of a program's memory.
+enum class Region : Index {};
+
+struct Place {
+  Area area = Area::temporary;
   Index offset = 0;
 };
 
@@ -36,8 +42,13 @@ struct Microbatch {
   Index images = 0;
   int worker = 0;
   ByArea<float*> areas{};
+  /// For each region.
+  const Place* places = nullptr;
 
-  float* operator[](Region region) const { return areas[region.area] + region.offset; }
+  float* operator[](Region region) const {
+    const Place place = places[static_cast<Index>(region)];
+    return areas[place.area] + place.offset;
+  }
   float* scratch() const { return areas[Area::scratch]; }
 };
 
@@ -52,7 +63,7 @@ struct Layout {
 
 /// A view of a map, or of some of its channels.
 struct FeatureMap : Layout {
-  Region region;
+  Region region{};
   /// Of the whole map.
   Shape shape;
   Range channels;

@@ -15,5 +15,7 @@ convnet_module(engine DNNL::dnnl PkgConfig::highway)
 # Highway includes each of these files again for every instruction set.
 file(GLOB kernels CONFIGURE_DEPENDS src/engine/kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Unoptimised, the products would make a debug build a hundred times slower.
+set_source_files_properties(src/engine/kernels/products.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # Fusing is written out where it is meant, so that a loop's body and its tail round alike.
 target_compile_options(convnet_engine PRIVATE -ffp-contract=off)

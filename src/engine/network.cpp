@@ -1,6 +1,7 @@
 #include "engine/network.h"
 
 #include <algorithm>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
@@ -58,16 +59,6 @@ std::unique_ptr<engine::Node> make_node(engine::Context& context, Index index) {
   return make_convolution(context, index);
 }
 
-/// For each map, the last layer that reads it.
-std::vector<Index> last_readers(std::span<const Layer> layers) {
-  std::vector<Index> readers(layers.size());
-  for (Index index = 0; index < std::ssize(layers); ++index) {
-    const Layer& layer = layers[index];
-    readers[layer.from] = readers[layer.add.value_or(layer.from)] = index;
-  }
-  return readers;
-}
-
 Precision available(Precision wanted) {
   if (wanted == Precision::automatic) return has_native_bf16() ? Precision::bf16 : Precision::f32;
   if (wanted == Precision::bf16 && !has_native_bf16()) {
@@ -79,41 +70,43 @@ Precision available(Precision wanted) {
   return wanted;
 }
 
-engine::Strategy strategy_of(const Architecture& architecture, Network::Mode mode,
-                             Index batch_size) {
+engine::Strategy strategy_of(const Architecture& architecture, Network::Mode mode, Index batch_size,
+                             Precision precision, const std::vector<bool>& frozen) {
   if (batch_size < 1) throw std::invalid_argument("a batch needs at least one image");
-  return engine::choose_strategy(architecture, batch_size, mode == Network::Mode::training);
+  if (!frozen.empty() && frozen.size() != architecture.layers().size())
+    throw std::invalid_argument("`frozen` needs an entry for each layer");
+  return engine::choose_strategy(architecture, batch_size,
+                                 {mode == Network::Mode::training, available(precision), frozen});
 }
 
 }  // namespace
 
 struct Network::State : engine::Context {
   /// Compiles the program. Nothing large is allocated until it is bound and run.
-  State(const Architecture& graph, engine::Strategy chosen, Precision precision)
-      : Context(graph, std::move(chosen), precision), layout(graph) {
-    if (!strategy.training && std::ranges::any_of(graph.layers(), &Layer::batch_norm))
-      throw std::invalid_argument("fold batch norm into the weights before inference");
-    add_exchange("input", std::nullopt, maps.emplace_back(reserve(0)), true,
+  State(const Architecture& graph, engine::Strategy chosen)
+      : Context(graph, std::move(chosen)), layout(graph) {
+    const FeatureMap input = reserve(0);
+    add_exchange("input", std::nullopt, input, true,
                  [this](Index image, std::span<float> pixels, int worker) {
                    (*source)(image, pixels, worker);
                  });
+    publish(0, input);
     add_forward();
     if (strategy.training) add_backward();
+    pass.place_memory();
   }
 
   void add_forward() {
     const std::span layers = architecture.layers();
-    const std::vector<Index> readers = last_readers(layers);
     for (Index index = 0; index < std::ssize(layers); ++index) {
+      const FeatureMap input = read(layers[index].from);
       pass.begin_layer(index);
-      maps.push_back(nodes.emplace_back(make_node(*this, index))->add_forward());
+      engine::Epilogue& epilogue = epilogues.emplace_back(*this, index);
+      nodes.emplace_back(make_node(*this, index))->add_forward(input, epilogue);
+      keep(input);
+      epilogue.add_forward();
       if (strategy.training) continue;
-      const Layer& layer = layers[index];
-      for (const MapId map : {layer.from, layer.add.value_or(layer.from)}) {
-        if (readers[map] == index) release(map);
-      }
-
-      add_exchange("output", maps.back(), std::nullopt, index + 1 == std::ssize(layers),
+      add_exchange("output", read(index + 1), std::nullopt, index + 1 == std::ssize(layers),
                    [=, this](Index image, std::span<float> outputs, int) {
                      (*sink)(index, image, outputs);
                    });
@@ -121,23 +114,27 @@ struct Network::State : engine::Context {
   }
 
   void add_backward() {
-    const MapId scores = std::ssize(nodes);
-    gradient_target(scores);
+    const MapId last = std::ssize(nodes);
+    const FeatureMap scores = read(last);
+    gradient_target(last);
     add_exchange(
-        "loss", maps[scores], gradient_of(scores), true,
+        "loss", scores, gradient_of(last), true,
         [this](Index image, std::span<float> values, int) { (*criterion)(image, values); });
     // A map's readers all come later, so they have gone backward before the layer that gives it.
-    for (MapId map = scores; map > 0; --map) {
+    for (MapId map = last; map > 0; --map) {
+      const std::optional<FeatureMap> values = gradient_of(map);
+      if (!values) continue;
       pass.begin_layer(map - 1);
-      if (const std::optional<FeatureMap> values = gradient_of(map))
-        nodes[map - 1]->add_backward(*values);
-      release(map);
+      epilogues[map - 1].add_backward(*values);
+      nodes[map - 1]->add_backward(*values);
+      keep(*values);
     }
   }
 
-  void run(Index images) {
+  void run(Index count) {
     layout.check(parameters());
-    pass.run(*team, images);
+    images = count;
+    pass.run(*team, count);
   }
 
   /// Adds a routine that takes each image from one map, lets the caller `visit` it, and puts it
@@ -147,16 +144,16 @@ struct Network::State : engine::Context {
   void add_exchange(std::string_view name, std::optional<FeatureMap> from,
                     std::optional<FeatureMap> to, bool always, Visit visit) {
     const Index size = (from ? *from : to.value()).shape.size();
-    const engine::Partition images(
+    const engine::Partition cuts(
         strategy.batching.images,
         to ? strategy.batching.pieces_for(4 * engine::element_work * size) : 1, images_at_once);
     const Index floats = std::min(images_at_once, strategy.batching.images) * size;
     if (always) pass.reserve_scratch(floats);
-    pass.add({name, images.parts(), [=, this](const Microbatch& micro, Range pieces) {
+    pass.add({name, cuts.parts(), [=, this](const Microbatch& micro, Range pieces) {
                 if (!always && !every_layer) return;
                 Buffer<float> own(always ? 0 : floats);
                 float* list = always ? micro.scratch() : own.data();
-                const Range all = images[pieces].within({0, micro.images});
+                const Range all = cuts[pieces].within({0, micro.images});
                 for (Index first = all.begin; first < all.end; first += images_at_once) {
                   const Range some = all.within({first, first + images_at_once});
                   if (from) move_images(*from, micro, some, list, Toward::list);
@@ -167,12 +164,13 @@ struct Network::State : engine::Context {
                   if (to) move_images(*to, micro, some, list, Toward::map);
                 }
               }});
+    if (from) keep(*from);
   }
 
   engine::ParameterLayout layout;
   std::vector<std::unique_ptr<engine::Node>> nodes;
+  std::deque<engine::Epilogue> epilogues;
   Team* team = nullptr;
-  Index microbatches_used = 0;
   // The arguments of the call in progress.
   const Source* source = nullptr;
   const Sink* sink = nullptr;
@@ -181,13 +179,13 @@ struct Network::State : engine::Context {
 };
 
 Network::Network(const Architecture& architecture, Parameters& parameters, Mode mode,
-                 Index batch_size, Team& team, Precision precision)
-    : Network(architecture, parameters, strategy_of(architecture, mode, batch_size), team,
-              precision) {}
+                 Index batch_size, Team& team, Precision precision, const std::vector<bool>& frozen)
+    : Network(architecture, parameters,
+              strategy_of(architecture, mode, batch_size, precision, frozen), team) {}
 
 Network::Network(const Architecture& architecture, Parameters& parameters,
-                 engine::Strategy strategy, Team& team, Precision precision) {
-  state_ = std::make_unique<State>(architecture, std::move(strategy), available(precision));
+                 engine::Strategy strategy, Team& team)
+    : state_(std::make_unique<State>(architecture, std::move(strategy))) {
   state_->layout.check(parameters);
   state_->bind(parameters);
   state_->team = &team;
@@ -196,11 +194,11 @@ Network::Network(const Architecture& architecture, Parameters& parameters,
 Network::~Network() = default;
 
 Index Network::bytes_needed(const Architecture& architecture, Mode mode, Index batch_size,
-                            int workers) {
-  const State state(architecture, strategy_of(architecture, mode, batch_size), Precision::f32);
-  const Index gradients = mode == Mode::training ? state.strategy.batching.count : 0;
-  return Index{sizeof(float)} * (state.pass.floats_needed(batch_size, workers) +
-                                 gradients * Parameters::size_for(architecture));
+                            int workers, const std::vector<bool>& frozen, Precision precision) {
+  const State state(architecture, strategy_of(architecture, mode, batch_size, precision, frozen));
+  const Index gradient = mode == Mode::training ? Parameters::size_for(architecture) : 0;
+  return Index{sizeof(float)} * (state.pass.floats_needed(batch_size, workers) + gradient +
+                                 state.gradient.floats_needed());
 }
 
 void Network::forward(Index images, Source source, Sink sink, bool every_layer) {
@@ -223,7 +221,7 @@ void Network::forward_backward(std::span<const std::uint32_t> samples, Source so
     throw std::logic_error(
         "forward_backward needs a network made for training on a batch this large");
   }
-  state.microbatches_used = ceil_div(images, batching.images);
+  state.gradient.begin_pass(ceil_div(images, batching.images));
   state.source = &source;
   state.criterion = &criterion;
   draw_dropout_keys(state, samples, dropout_key);
@@ -231,16 +229,9 @@ void Network::forward_backward(std::span<const std::uint32_t> samples, Source so
   state.run(images);
 }
 
-std::span<float> Network::sum_gradient(Slice slice) {
-  const std::span<float> sum = gradient()[slice];
-  for (Index micro = 1; micro < state_->microbatches_used; ++micro) {
-    engine::copy_strided(sum.data(), state_->gradient(micro, slice).data(),
-                         {{{}, {}, {}, {slice.size, 1, 1}}}, engine::Write::add);
-  }
-  return sum;
-}
+std::span<float> Network::sum_gradient(Slice slice) { return state_->gradient.complete(slice); }
 
-Parameters& Network::gradient() { return state_->gradient(); }
+Parameters& Network::gradient() { return state_->gradient.total(); }
 
 std::string Network::algorithm(Index layer) const { return state_->nodes.at(layer)->algorithm(); }
 

@@ -28,18 +28,20 @@ class Network {
   /// Replaces one image's scores by the loss's gradient for them. Called from any worker.
   using Criterion = FunctionRef<void(Index image, std::span<float> scores)>;
 
-  /// `parameters` and `team` must outlive the network. For inference, fold batch norm first.
-  /// Between two passes, the parameters may be assigned others of the same architecture.
+  /// `parameters` and `team` must outlive the network. Between two passes, the parameters may be
+  /// assigned others of the same architecture. `frozen` is empty, or says for each layer whether it
+  /// gets no gradient and, as in inference, is normalised by its running statistics.
   Network(const Architecture& architecture, Parameters& parameters, Mode mode, Index batch_size,
-          Team& team, Precision precision = Precision::f32);
-  /// The same with a strategy of the caller's.
+          Team& team, Precision precision = Precision::f32, const std::vector<bool>& frozen = {});
+  /// The same with a strategy of the caller's. Where bf16 is not native it is emulated.
   Network(const Architecture& architecture, Parameters& parameters, engine::Strategy strategy,
-          Team& team, Precision precision = Precision::f32);
+          Team& team);
   ~Network();
 
   /// What a network will allocate for batches of this size, without allocating it.
   static Index bytes_needed(const Architecture& architecture, Mode mode, Index batch_size,
-                            int workers);
+                            int workers, const std::vector<bool>& frozen = {},
+                            Precision precision = Precision::f32);
 
   /// In inference: runs any number of images. `sink` gets the last layer's outputs, or every one's.
   void forward(Index images, Source source, Sink sink, bool every_layer = false);

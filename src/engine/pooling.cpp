@@ -14,23 +14,24 @@ class Pooling final : public Node {
         layer_(context.architecture.layers()[index]),
         takes_maxima_(layer_.operation == Operation::max_pooling) {}
 
-  FeatureMap add_forward() override {
-    const FeatureMap input = context_.maps[layer_.from];
-    const FeatureMap output = context_.reserve(index_ + 1);
+  void add_forward(const FeatureMap& input, const Epilogue& epilogue) override {
+    const FeatureMap output = epilogue.input();
     if (takes_maxima_ && context_.strategy.has_gradient[layer_.from])
       winners_ = context_.reserve(index_ + 1);
     add_by_rows("pooling", forward_stencil(layer_),
-                [=, this](const Microbatch& micro, const Stencil& stencil, Range rows) {
+                [=, this, &epilogue](const Microbatch& micro, const Stencil& stencil, Range rows) {
                   if (takes_maxima_) {
                     max_pool(stencil, rows, output.of(micro), input.of(micro), winners(micro));
                   } else {
                     average_pool(stencil, rows, output.of(micro), input.of(micro), Write::assign);
                   }
+                  epilogue.finish(micro, rows.times(layer_.output.width * micro.images),
+                                  output.channels);
                 });
-    return output;
   }
 
   void add_backward(const FeatureMap& gradient) override {
+    if (!context_.strategy.has_gradient[layer_.from]) return;
     const GradientTarget target = context_.gradient_target(layer_.from).value();
     add_by_rows("input gradient", backward_stencil(layer_),
                 [=, this](const Microbatch& micro, const Stencil& stencil, Range rows) {
@@ -42,6 +43,7 @@ class Pooling final : public Node {
                     average_pool(stencil, rows, to, gradient.of(micro), target.write);
                   }
                 });
+    if (winners_) context_.keep(*winners_);
   }
 
   std::string algorithm() const override { return takes_maxima_ ? "max" : "average"; }

@@ -7,8 +7,6 @@
 namespace convnet::engine {
 namespace {
 
-constexpr std::array all_areas{Area::kept, Area::temporary, Area::scratch, Area::prepared};
-
 /// How many microbatches go to one worker each, from start to end. The rest would leave workers
 /// idle, so their pieces are shared; but after three rounds that gains less than its waits cost.
 Index taken_whole(Index microbatches, Index workers) {
@@ -17,16 +15,13 @@ Index taken_whole(Index microbatches, Index workers) {
 
 }  // namespace
 
-Region Program::reserve(Area area, Index floats) { return {area, arenas_[area].reserve(floats)}; }
-
-void Program::reserve_scratch(Index floats) { reserve(Area::scratch, floats); }
+Region Program::reserve_prepared(Index floats) {
+  return prepared_.emplace_back(
+      memory_.reserve(Area::prepared, floats, segments_.back().preparation.number));
+}
 
 void Program::add(Routine routine) {
-  Step& step = segments_.back().steps.emplace_back();
-  if constexpr (guards_arenas) {
-    for (const Area area : all_areas) step.live[area] = arenas_[area].live();
-  }
-  arenas_[Area::scratch].release_all();
+  segments_.back().steps.push_back({.number = steps_++});
   add_beside(std::move(routine));
 }
 
@@ -35,50 +30,69 @@ void Program::add_beside(Routine routine) {
   segments_.back().steps.back().add({std::move(routine), layer_});
 }
 
-void Program::add_preparation(Routine routine) { preparation_.add({std::move(routine), layer_}); }
+void Program::add_preparation(Routine routine, Index scratch_floats) {
+  Step& step = segments_.back().preparation;
+  memory_.reserve_scratch(scratch_floats, step.number);
+  step.add({std::move(routine), layer_});
+}
 
-void Program::add_whole_batch(std::function<void(Index)> call) {
-  segments_.back().finish = std::move(call);
-  segments_.emplace_back();
+void Program::add_whole_batch(Routine routine) {
+  end_segment();
+  segments_.push_back({{.number = steps_++}});
+  add_preparation(std::move(routine));
+}
+
+void Program::end_segment() {
+  for (const Region region : std::exchange(prepared_, {})) keep(region);
+}
+
+void Program::place_memory() {
+  end_segment();
+  std::vector<Index> whole_batch;
+  whole_batch.reserve(segments_.size());
+  for (const Segment& segment : segments_) whole_batch.push_back(segment.preparation.number);
+  memory_.place(steps_, whole_batch);
 }
 
 ByArea<Index> Program::copies_for(Index microbatches, Index workers) const {
   ByArea<Index> copies{};
-  // A microbatch that nothing interrupts can use its worker's memory, which is in cache.
+  copies[Area::kept] = microbatches;
   copies[Area::temporary] = std::min(microbatches, workers);
-  copies[Area::kept] = segments_.size() > 1 ? microbatches : copies[Area::temporary];
   copies[Area::scratch] = workers;
   // What fits in a core's cache is quicker to make there than to fetch from another's. These 1.6 MB
   // are about a second-level cache and its share of the third.
   constexpr Index small = 400000;
-  copies[Area::prepared] =
-      microbatches >= workers && arenas_[Area::prepared].size() < small ? workers : 1;
+  const bool each_prepares =
+      segments_.size() == 1 && microbatches >= workers && memory_.size(Area::prepared) < small;
+  copies[Area::prepared] = each_prepares ? workers : 1;
   return copies;
 }
 
 Index Program::floats_needed(Index images, Index workers) const {
   const ByArea<Index> copies = copies_for(ceil_div(images, microbatch_size_), workers);
   Index floats = 0;
-  for (const Area area : all_areas) floats += copies[area] * arenas_[area].size();
+  for (const Area area : all_areas) floats += copies[area] * memory_.size(area);
   return floats;
 }
 
 void Program::run(Team& team, Index images) {
   const Index microbatches = ceil_div(images, microbatch_size_);
-  if (microbatches == 1 && parallel_) trial_.begin_pass(std::exchange(pass_clock_, {}).seconds());
+  // A rehearsal's times say nothing of whether sharing pays, and a new trial shares.
+  if (microbatches == 1 && parallel_ && !team.rehearses())
+    trial_.begin_pass(std::exchange(pass_clock_, {}).seconds());
   alone_ = microbatches == 1 && !(parallel_ && trial_.shares());
   const Index workers = alone_ ? 1 : team.workers();
   const Index whole = taken_whole(microbatches, workers);
   const ByArea<Index> copies = copies_for(microbatches, workers);
-  for (const Area area : all_areas) arenas_[area].allocate(copies[area]);
+  memory_.allocate(copies);
   team.hold([&] {
-    if (prepared_copies_ < copies[Area::prepared]) prepare(team, copies[Area::prepared]);
-    for (auto& [steps, finish] : segments_) {
+    for (auto& [preparation, steps] : segments_) {
+      if (segments_.size() > 1 || prepared_copies_ < copies[Area::prepared])
+        prepare(preparation, team, copies[Area::prepared]);
       if (whole > 0) run_by_microbatch(steps, team, whole, images);
       if (whole < microbatches) {
         for (Step& step : steps) run_by_piece(step, team, {whole, microbatches}, images);
       }
-      if (finish) finish(microbatches);
     }
   });
 }
@@ -86,19 +100,13 @@ void Program::run(Team& team, Index images) {
 Microbatch Program::microbatch_at(Index index, Index slot, int worker, Index images) {
   const Index first = index * microbatch_size_;
   Microbatch micro{index, first, std::min(microbatch_size_, images - first), worker};
-  const auto use = [&](Area area, Index copy) { micro.areas[area] = arenas_[area].copy(copy); };
-  use(Area::kept, segments_.size() > 1 ? index : slot);
-  use(Area::temporary, slot);
-  use(Area::scratch, worker);
-  use(Area::prepared, worker < prepared_copies_ ? worker : 0);
+  ByArea<Index> copies{};
+  copies[Area::kept] = index;
+  copies[Area::temporary] = slot;
+  copies[Area::scratch] = worker;
+  copies[Area::prepared] = worker < prepared_copies_ ? worker : 0;
+  memory_.lend(micro, copies);
   return micro;
-}
-
-void Program::guard(const Step& step, const Microbatch& micro,
-                    std::initializer_list<Area> areas) const {
-  if constexpr (guards_arenas) {
-    for (const Area area : areas) arenas_[area].poison_all_but(step.live[area], micro.areas[area]);
-  }
 }
 
 void Program::for_each(Team& team, Index count, FunctionRef<void(Index, int)> task) const {
@@ -106,13 +114,21 @@ void Program::for_each(Team& team, Index count, FunctionRef<void(Index, int)> ta
   for (Index index = 0; index < count; ++index) task(index, 0);
 }
 
-void Program::prepare(Team& team, Index copies) {
-  Arena& arena = arenas_[Area::prepared];
-  for (Index copy = 0; copy < copies; ++copy) arena.poison_all_but(arena.live(), arena.copy(copy));
-  for_each(team, copies * preparation_.pieces, [&](Index task, int worker) {
-    Microbatch micro{.worker = worker};
-    micro.areas[Area::prepared] = arena.copy(task / preparation_.pieces);
-    preparation_.run_piece(micro, task % preparation_.pieces);
+void Program::prepare(Step& step, Team& team, Index copies) {
+  const auto at = [&](Index copy, int worker) {
+    Microbatch micro{.index = copy, .worker = worker};
+    ByArea<Index> lent{};
+    lent[Area::scratch] = worker;
+    lent[Area::prepared] = copy;
+    memory_.lend(micro, lent);
+    return micro;
+  };
+  for (Index copy = 0; guards_arenas && copy < copies; ++copy)
+    memory_.guard(step.number, at(copy, 0), {Area::prepared});
+  for_each(team, copies * step.pieces, [&](Index task, int worker) {
+    const Microbatch micro = at(task / step.pieces, worker);
+    memory_.guard(step.number, micro, {Area::scratch});
+    step.run_piece(micro, task % step.pieces);
   });
   prepared_copies_ = copies;
 }
@@ -121,7 +137,7 @@ void Program::run_by_microbatch(std::vector<Step>& steps, Team& team, Index coun
   team.for_each(count, [&](Index index, int worker) {
     const Microbatch micro = microbatch_at(index, worker, worker, images);
     for (Step& step : steps) {
-      guard(step, micro, {Area::kept, Area::temporary, Area::scratch});
+      memory_.guard(step.number, micro, {Area::kept, Area::temporary, Area::scratch});
       for (Entry& entry : step.entries) entry.run(micro, {0, entry.routine.pieces});
     }
   });
@@ -132,10 +148,10 @@ void Program::run_by_piece(Step& step, Team& team, Range microbatches, Index ima
     return microbatch_at(microbatches.begin + slot, slot, worker, images);
   };
   for (Index slot = 0; guards_arenas && slot < microbatches.size(); ++slot)
-    guard(step, at(slot, 0), {Area::kept, Area::temporary});
+    memory_.guard(step.number, at(slot, 0), {Area::kept, Area::temporary});
   team.for_each(microbatches.size() * step.pieces, [&](Index task, int worker) {
     const Microbatch micro = at(task / step.pieces, worker);
-    guard(step, micro, {Area::scratch});
+    memory_.guard(step.number, micro, {Area::scratch});
     step.run_piece(micro, task % step.pieces);
   });
 }
@@ -159,8 +175,8 @@ void Program::Entry::run(const Microbatch& micro, Range pieces) {
 }
 
 void Program::for_entries(FunctionRef<void(Entry&)> body) {
-  for (Entry& entry : preparation_.entries) body(entry);
   for (Segment& segment : segments_) {
+    for (Entry& entry : segment.preparation.entries) body(entry);
     for (Step& step : segment.steps) {
       for (Entry& entry : step.entries) body(entry);
     }

@@ -6,7 +6,7 @@
 
 #include "convnet/core/team.h"
 #include "core/stopwatch.h"
-#include "engine/arena.h"
+#include "engine/memory.h"
 #include "engine/microbatch.h"
 #include "engine/routine_time.h"
 #include "engine/team_trial.h"
@@ -19,7 +19,7 @@ struct Routine {
   std::string_view name;
   Index pieces = 1;
   std::function<void(const Microbatch&, Range pieces)> run;
-  /// The arithmetic it does on oneDNN for each image.
+  /// The arithmetic of its matrix products, for each image.
   double multiply_adds = 0;
 };
 
@@ -47,11 +47,14 @@ class Program {
  public:
   explicit Program(Index microbatch_size) : microbatch_size_(microbatch_size) {}
 
-  /// Memory for the routines that are added from now until it is released.
-  Region reserve(Area area, Index floats);
-  void release(Region region) { arenas_[region.area].release(region.offset); }
+  /// A microbatch's memory for the next routine.
+  Region reserve(Index floats) { return memory_.reserve(Area::temporary, floats, steps_); }
+  /// Makes that last through the routines that have been added so far.
+  void keep(Region region) { memory_.keep(region, steps_ - 1); }
+  /// Memory that a preparation fills, for the routines of the present segment.
+  Region reserve_prepared(Index floats);
   /// Scratch memory for the next routine, and those beside it.
-  void reserve_scratch(Index floats);
+  void reserve_scratch(Index floats) { memory_.reserve_scratch(floats, steps_); }
   /// Later routines belong to this layer.
   void begin_layer(Index layer) { layer_ = layer; }
 
@@ -59,16 +62,20 @@ class Program {
   void add(Routine routine);
   /// Adds a routine that may run at the same time as the one before, on the same memory.
   void add_beside(Routine routine);
-  /// Adds a call that waits for every microbatch. It is told how many there are.
-  void add_whole_batch(std::function<void(Index microbatches)> call);
-
-  /// Adds a routine that fills its part of the prepared area before the others run.
-  void add_preparation(Routine routine);
+  /// Begins a segment: what follows waits for every microbatch, and for this routine, which runs
+  /// once for them all.
+  void add_whole_batch(Routine routine);
+  /// Adds a routine that runs before the others of the present segment, once for each copy of the
+  /// prepared memory. Its microbatch has no images, and that copy's number for an index.
+  void add_preparation(Routine routine, Index scratch_floats = 0);
+  Index segment() const { return std::ssize(segments_) - 1; }
+  /// Call it after the last routine.
+  void place_memory();
 
   /// What a run on this many images will allocate. Nothing is allocated before the first.
   Index floats_needed(Index images, Index workers) const;
   void run(Team& team, Index images);
-  /// The weights have changed.
+  /// The weights have changed. A program of one segment is prepared only after this.
   void forget_preparation() { prepared_copies_ = 0; }
 
   void start_timing(const Team& team);
@@ -91,18 +98,17 @@ class Program {
 
     std::vector<Entry> entries;
     Index pieces = 0;
-    /// The blocks that it may touch, if arenas are guarded.
-    ByArea<std::vector<Range>> live;
+    Index number = 0;
   };
   struct Segment {
+    Step preparation;
     std::vector<Step> steps;
-    std::function<void(Index)> finish;
   };
 
   ByArea<Index> copies_for(Index microbatches, Index workers) const;
   Microbatch microbatch_at(Index index, Index slot, int worker, Index images);
-  void guard(const Step& step, const Microbatch& micro, std::initializer_list<Area> areas) const;
-  void prepare(Team& team, Index copies);
+  void end_segment();
+  void prepare(Step& step, Team& team, Index copies);
   void run_by_microbatch(std::vector<Step>& steps, Team& team, Index count, Index images);
   void run_by_piece(Step& step, Team& team, Range microbatches, Index images);
   void for_entries(FunctionRef<void(Entry&)> body);
@@ -114,11 +120,14 @@ class Program {
   TeamTrial trial_;
   Stopwatch pass_clock_;
   bool alone_ = false;
-  Step preparation_;
   /// How many copies of the prepared area are up to date.
   Index prepared_copies_ = 0;
   std::vector<Segment> segments_{1};
-  ByArea<Arena> arenas_;
+  /// The first is the first segment's preparation.
+  Index steps_ = 1;
+  /// Of the present segment.
+  std::vector<Region> prepared_;
+  Memory memory_;
 };
 
 }  // namespace convnet::engine

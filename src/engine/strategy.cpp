@@ -7,6 +7,7 @@
 
 #include "engine/convolution/tiling.h"
 #include "engine/costs.h"
+#include "engine/cycles.h"
 #include "engine/layouts.h"
 
 namespace convnet::engine {
@@ -45,24 +46,27 @@ Index Batching::pieces_for(double multiply_adds) const {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(worthwhile, 1.0))));
 }
 
-Strategy strategy_for(const Architecture& architecture, Batching batching, bool training) {
+Strategy strategy_for(const Architecture& architecture, Batching batching, const Job& job) {
+  const bool training = job.training;
   Strategy strategy{batching, training, choose_layouts(architecture, batching.images), {false}};
-  const auto images = static_cast<double>(batching.images);
   const double memory_cycles = memory_cycles_for(architecture, batching.images, training);
   // Inference would take the largest tiles, whose kernels are many times the size of the weights.
   // Past 256 MB of those it does without, so that scoring does not need more than training did.
   Index room_for_kernels = Index{64} << 20;
-  for (const Layer& layer : architecture.layers()) {
+  for (Index index = 0; const Layer& layer : architecture.layers()) {
+    const bool learns = training && (layer.weight_count() > 0 || layer.batch_norm) &&
+                        (job.frozen.empty() || !job.frozen[index]);
     Work work{layer,
-              images,
+              batching,
+              job.precision,
               strategy.layouts[layer.from].planar,
-              strategy.layouts[strategy.has_gradient.size()].planar,
-              training && layer.weight_count() > 0,
+              strategy.layouts[++index].planar,
+              learns && layer.weight_count() > 0,
               strategy.has_gradient[layer.from],
               memory_cycles};
     Choice choice = cheapest_algorithm(work);
-    if (!training && choice.tile && layer.algorithm == Algorithm::automatic) {
-      const Tiling tiling(one_group_of(layer), *choice.tile);
+    if (!training && choice.method.tile && layer.algorithm == Algorithm::automatic) {
+      const Tiling tiling(one_group_of(layer), *choice.method.tile);
       const Index kernels = tiling.points.area() * tiling.channels * layer.output.channels;
       if (kernels <= room_for_kernels) {
         room_for_kernels -= kernels;
@@ -71,25 +75,31 @@ Strategy strategy_for(const Architecture& architecture, Batching batching, bool 
         choice = cheapest_algorithm(work);
       }
     }
-    strategy.tiles.push_back(choice.tile);
-    strategy.has_gradient.push_back(work.passes() > 1);
-    const double maps = 3 * work.passes() * memory_cycles * images * layer.output.size();
-    const double summing = training ? 4 * weight_cycles * layer.weight_count() : 0;
+    strategy.methods.push_back(choice.method);
+    strategy.learns.push_back(learns);
+    strategy.microbatches_wait |= learns && layer.batch_norm;
+    strategy.has_gradient.push_back(learns || strategy.has_gradient[layer.from] ||
+                                    (layer.add && strategy.has_gradient[*layer.add]));
+    const double maps = 3 * work.passes() * memory_cycles * batching.images * layer.output.size();
+    const double summing = work.weight_gradient ? 4 * weight_cycles * layer.weight_count() : 0;
     strategy.cost += batching.count * (choice.cost + maps + summing);
   }
   return strategy;
 }
 
-Strategy choose_strategy(const Architecture& architecture, Index batch_size, bool training) {
+Strategy choose_strategy(const Architecture& architecture, Index batch_size, const Job& job) {
+  // Each microbatch has its own part of the gradient, from one batch norm to the next.
   Index weights = 0;
+  Index since_batch_norm = 0;
   Index largest_map = architecture.input().size();
   for (const Layer& layer : architecture.layers()) {
-    weights += layer.weight_count();
+    weights = std::max(weights, since_batch_norm += layer.weight_count());
+    if (layer.batch_norm && job.frozen.empty()) since_batch_norm = 0;
     largest_map = std::max(largest_map, layer.output.size());
   }
   // Inference can take its images in any number of rounds, so large maps need not fill the memory.
   constexpr Index most_map_floats = Index{16} << 20;
-  if (!training) batch_size = std::clamp<Index>(most_map_floats / largest_map, 1, batch_size);
+  if (!job.training) batch_size = std::clamp<Index>(most_map_floats / largest_map, 1, batch_size);
 
   // More microbatches occupy more workers and keep each one's maps in cache, but each goes through
   // all the weights again. Take the most that cost little more than the cheapest.
@@ -101,8 +111,7 @@ Strategy choose_strategy(const Architecture& architecture, Index batch_size, boo
   Strategy best;
   for (Index count = 1; count <= most; count *= 2) {
     const Index images = ceil_div(batch_size, count);
-    Strategy strategy =
-        strategy_for(architecture, {ceil_div(batch_size, images), images}, training);
+    Strategy strategy = strategy_for(architecture, {ceil_div(batch_size, images), images}, job);
     // Workers that share one microbatch pass every map between their caches.
     if (count == 1) strategy.cost *= 1.3;
     cheapest = std::min(cheapest, strategy.cost);

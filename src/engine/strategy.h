@@ -21,6 +21,22 @@ struct Batching {
   Index pieces_for(double multiply_adds) const;
 };
 
+/// What a network is compiled for.
+struct Job {
+  bool training = false;
+  /// With bf16, the layers that gain from it take it.
+  Precision precision = Precision::f32;
+  /// For each layer, or empty if none is.
+  std::vector<bool> frozen;
+};
+
+/// How a convolution is computed.
+struct Method {
+  /// Winograd's output tile, or none for any other algorithm.
+  std::optional<Extent> tile;
+  Precision precision = Precision::f32;
+};
+
 /// Every choice that affects the arithmetic. It follows from the shapes and the instruction set,
 /// and never from timings or the number of threads, so results repeat.
 struct Strategy {
@@ -28,10 +44,13 @@ struct Strategy {
   bool training = false;
   /// For each map.
   std::vector<Layout> layouts;
-  /// For each map: whether some weight's gradient goes through it.
+  /// For each map: whether the gradient of some parameter goes through it.
   std::vector<bool> has_gradient;
-  /// For each layer: Winograd's output tile, or none for any other algorithm.
-  std::vector<std::optional<Extent>> tiles;
+  /// For each layer: whether it has parameters that get a gradient.
+  std::vector<bool> learns;
+  std::vector<Method> methods;
+  /// For one another, as at a batch norm that learns.
+  bool microbatches_wait = false;
   /// The processor cycles that the batch is expected to take.
   double cost = 0;
 };
@@ -50,9 +69,9 @@ Layer one_group_of(Layer layer);
 bool is_flat(const Layer& layer, bool planar_input, Index images);
 
 /// The cheapest layouts and algorithms for these microbatches.
-Strategy strategy_for(const Architecture& architecture, Batching batching, bool training);
+Strategy strategy_for(const Architecture& architecture, Batching batching, const Job& job);
 
 /// The same, choosing the microbatches too. In inference they may cover less than the batch.
-Strategy choose_strategy(const Architecture& architecture, Index batch_size, bool training);
+Strategy choose_strategy(const Architecture& architecture, Index batch_size, const Job& job);
 
 }  // namespace convnet::engine

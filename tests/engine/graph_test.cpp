@@ -25,7 +25,7 @@ Layer pooling_on(Shape input, Operation operation, Extent kernel, Extent stride,
 
 /// Whether no maximum is so close that rounding could choose another.
 bool is_decided(const Problem& problem) {
-  Reference reference(problem.model.architecture, problem.model.parameters);
+  Reference reference(problem.model.architecture, problem.model.parameters, problem.frozen);
   reference.forward(problem.images, true);
   return reference.closest_call > 5e-5;
 }
@@ -74,6 +74,41 @@ TEST_P(RandomGraphs, MatchTheReferenceAndGiveTheSameBitsAtAnyThreadCount) {
 
 INSTANTIATE_TEST_SUITE_P(Each, RandomGraphs, ::testing::ValuesIn(every<Algorithm>()),
                          [](const auto& test) { return std::string(to_string(test.param)); });
+
+TEST(Graph, FrozenLayersGetNoGradientAndKeepTheirStatistics) {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    Random random(seed, Purpose::synthetic, 7);
+    Problem problem(random_graph(random, 2 + seed % 4), 5, seed);
+    const Parameters& before = problem.model.parameters;
+    for (Index layer = 0; layer < before.layer_count(); ++layer)
+      problem.frozen.push_back(random.below(2) == 0);
+    if (!is_decided(problem)) continue;
+    expect_right_at_any_thread_count(problem, problem.in_microbatches_of(2));
+    const Parameters after = problem.train().parameters;
+    for (Index layer = 0; layer < before.layer_count(); ++layer) {
+      const Slice mean = before.layer(layer).running_mean;
+      EXPECT_EQ(std::ranges::equal(before[mean], after[mean]),
+                problem.frozen[layer] || mean.size == 0);
+    }
+  }
+}
+
+TEST(Graph, NothingGoesBackwardBehindTheFirstLayerThatLearns) {
+  const Shape map{8, 6, 6};
+  std::vector layers(3, layer_on(map, 8, {3, 3}, {1, 1}, {1, 1}));
+  for (Layer& layer : layers) layer.batch_norm = true;
+  const Architecture architecture(layers);
+  Parameters parameters(architecture);
+  Team team(1);
+  Network network(architecture, parameters, Network::Mode::training, 4, team, Precision::f32,
+                  {true, false, true});
+  std::vector<std::pair<Index, std::string_view>> products;
+  for (const RoutineTime& routine : network.routines()) {
+    if (routine.multiply_adds > 0 && routine.name != "matmul")
+      products.emplace_back(routine.layer, routine.name);
+  }
+  EXPECT_EQ(products, (decltype(products){{2, "input gradient"}, {1, "weight gradient"}}));
+}
 
 // Large enough for every routine to be cut into pieces, which workers share.
 TEST(Graph, LargeBlocksAreRightAndTheSameAtAnyThreadCount) {

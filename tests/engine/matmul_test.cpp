@@ -9,7 +9,6 @@
 #include "convnet/core/team.h"
 #include "core/random.h"
 #include "engine/doubles.h"
-#include "engine/processor.h"
 #include "engine/updates.h"
 
 namespace convnet::testing {
@@ -58,16 +57,17 @@ Doubles product_of(Stack a, Stack b) {
   return product;
 }
 
-// The sizes lie on both sides of each limit at which another of oneDNN's kernels takes over.
+// The sizes lie on both sides of each limit at which another kernel or block takes over.
 TEST(Matmul, MatchesDoublePrecisionInEveryLayout) {
-  constexpr std::array sides{1, 2, 7, 15, 16, 23, 30, 31, 50};
-  constexpr std::array depths{1, 9, 127, 128, 201};
+  constexpr std::array sides{1, 2, 4, 7, 9, 15, 16, 23, 25, 31, 50, 65, 100, 150};
+  constexpr std::array depths{1, 3, 9, 40, 127, 128, 201};
   for (std::uint32_t seed = 0; seed < 320; ++seed) {
     Random random(seed, Purpose::synthetic);
     const Index count = random.below(2) == 0 ? 1 : 3;
     const Index rows = sides[random.below(sides.size())];
     const Index columns = sides[random.below(sides.size())];
-    const Index depth = depths[random.below(depths.size())];
+    const Index depth =
+        rows * columns < 200 && seed % 3 == 0 ? 1700 : depths[random.below(depths.size())];
     const Write write = (seed & 8) != 0 ? Write::add : Write::assign;
     const RandomStack a(random, random.below(3) == 0 ? 1 : count, rows, depth, (seed & 1) != 0);
     const RandomStack b(random, count, depth, columns, (seed & 2) != 0);
@@ -82,7 +82,6 @@ TEST(Matmul, MatchesDoublePrecisionInEveryLayout) {
 }
 
 TEST(Matmul, InBf16RoundsItsOperandsAndNothingElse) {
-  if (!has_native_bf16()) GTEST_SKIP() << "this processor has no native bf16";
   for (std::uint32_t seed = 0; seed < 8; ++seed) {
     Random random(seed, Purpose::synthetic);
     RandomStack a(random, 1, 23, 50, (seed & 1) != 0);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/convolution/transform.h"
 #include "engine/network.h"
 #include "engine/problem.h"
 #include "engine/processor.h"
@@ -14,8 +15,9 @@
 namespace convnet::testing {
 namespace {
 
-/// The bound that the docs give for one layer.
+/// The bounds that the docs give for one layer: in general, and on long sums with the most points.
 constexpr double layer_tolerance = 2e-5;
+constexpr double large_layer_tolerance = 4e-5;
 
 constexpr std::array batch_sizes{1, 2, 3, 5, 8, 16, 17, 32, 37};
 
@@ -58,15 +60,15 @@ TEST(Network, TheGradientCheckSeesANaNInAnyLayer) {
 
 // Each map has a whole tile and part of another along both axes.
 TEST(Network, WinogradIsAccurateForEveryKernelAndTile) {
-  for (int kernel = 2; kernel <= 8; ++kernel) {
-    for (int tile = 2; kernel + tile <= 10; ++tile) {
+  for (int kernel = 2; kernel <= 9; ++kernel) {
+    for (int tile = 2; tile <= 8 && kernel + tile <= 11; ++tile) {
       const Problem problem(
           behind_a_layer(layer_on({16, kernel + tile, kernel + tile}, 13, {kernel, kernel})), 3);
       for (const Extent size : {Extent{tile, tile}, {2, tile}}) {
         engine::Strategy strategy = problem.in_microbatches_of(2);
-        strategy.tiles[1].reset();
+        strategy.methods[1].tile.reset();
         const Problem::Result direct = problem.train_with(strategy);
-        strategy.tiles[1] = size;
+        strategy.methods[1].tile = size;
         const Problem::Result result = problem.train_with(strategy);
         EXPECT_LT(problem.error_of(result), layer_tolerance)
             << to_string(size) << " on " << problem.description();
@@ -91,7 +93,9 @@ TEST(Network, LargeLayersAreRightAndTheSameAtAnyThreadCount) {
       layer.algorithm = algorithm;
       const Problem problem(behind_a_layer(layer), count);
       const Problem::Result result = problem.train();
-      EXPECT_LT(problem.error_of(result), layer_tolerance) << problem.description();
+      EXPECT_LT(problem.error_of(result),
+                algorithm == Algorithm::direct ? layer_tolerance : large_layer_tolerance)
+          << problem.description();
       EXPECT_TRUE(problem.train(3) == result) << problem.description();
     }
   }
@@ -224,24 +228,64 @@ TEST(Network, TwoLayersDropDifferentUnits) {
 }
 
 TEST(Network, Bf16IsCloseToTheReferenceButCoarserThanF32) {
-  if (!has_native_bf16()) GTEST_SKIP() << "this processor has no native bf16";
   std::vector layers = reference_layers();
   for (Layer& layer : layers) layer.algorithm = Algorithm::direct;
   const Problem problem(layers, 16);
-  const double error = problem.error_of(problem.train(2, 0, 0, Precision::bf16));
+  engine::Strategy strategy = problem.in_microbatches_of(16);
+  for (engine::Method& method : strategy.methods) method.precision = Precision::bf16;
+  const double error = problem.error_of(problem.train_with(strategy, 2));
   EXPECT_GT(error, 5e-4);
   EXPECT_LT(error, 0.03);
 }
 
+// The bound that the docs give. Batch norm makes the backward pass transform the kernels again.
+TEST(Network, WinogradInBf16HoldsOnEveryTileThatItTakes) {
+  for (int kernel = 2; kernel < engine::max_bf16_points; ++kernel) {
+    for (int tile = 2; kernel + tile - 1 <= engine::max_bf16_points; ++tile) {
+      for (const auto& [channels, images] : {std::pair{32, 3}, {5, 16}}) {
+        Layer layer = layer_on({channels, 11, 10}, 19, {kernel, kernel}, {1, 1}, {1, 1});
+        layer.batch_norm = tile % 2 == 0;
+        const Problem problem(behind_a_layer(layer), images);
+        engine::Strategy strategy = problem.in_microbatches_of(16);
+        strategy.methods[1] = {Extent{tile, tile}, Precision::bf16};
+        const Problem::Result result = problem.train_with(strategy);
+        const double error = problem.error_of(result);
+        EXPECT_GT(error, 1e-3);
+        EXPECT_LT(error, 0.015) << tile << " on " << problem.description();
+        EXPECT_TRUE(problem.train_with(strategy, 3) == result);
+      }
+    }
+  }
+}
+
+TEST(Network, Bf16GoesToWideLayersAndKeepsTheirTilesSmall) {
+  const std::vector layers{layer_on({3, 16, 16}, 256, {3, 3}, {1, 1}, {1, 1}),
+                           layer_on({256, 16, 16}, 256, {3, 3}, {1, 1}, {1, 1})};
+  const auto methods_in = [&](Precision precision) {
+    return engine::choose_strategy(Architecture(layers), 128, {true, precision}).methods;
+  };
+  EXPECT_EQ(methods_in(Precision::f32)[1].precision, Precision::f32);
+  EXPECT_EQ(methods_in(Precision::bf16)[1].precision, Precision::bf16);
+  EXPECT_EQ(methods_in(Precision::bf16)[1].tile, (Extent{4, 4}));
+}
+
+/// How a wide layer is computed.
+std::string algorithm_in(Precision precision) {
+  const Architecture architecture({layer_on({256, 8, 8}, 256, {3, 3}, {1, 1}, {1, 1})});
+  Parameters parameters(architecture);
+  Team team(1);
+  return Network(architecture, parameters, Network::Mode::training, 128, team, precision)
+      .algorithm(0);
+}
+
 TEST(Network, AutomaticPrecisionIsBf16WhereThatIsNative) {
-  const Problem problem(reference_layers(), 2);
-  EXPECT_TRUE(problem.train(1, 0, 0, Precision::automatic) ==
-              problem.train(1, 0, 0, has_native_bf16() ? Precision::bf16 : Precision::f32));
+  EXPECT_EQ(algorithm_in(Precision::automatic),
+            algorithm_in(has_native_bf16() ? Precision::bf16 : Precision::f32));
 }
 
 TEST(Network, Bf16IsRefusedWhereItIsNotNative) {
   if (has_native_bf16()) GTEST_SKIP() << "this processor has native bf16";
-  EXPECT_THAT(refusal([] { Problem(reference_layers(), 1).train(1, 0, 0, Precision::bf16); }),
+  EXPECT_THAT(refusal([] { algorithm_in(Precision::bf16); }),
               ::testing::HasSubstr("precision = f32"));
 }
 

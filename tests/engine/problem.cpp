@@ -46,21 +46,22 @@ Problem::Problem(const std::vector<Layer>& layers, Index count, std::uint64_t se
   output_gradient = normal_values(random, count * layers.back().output.size());
 }
 
-Problem::Result Problem::train(int threads, Index batch_size, std::uint64_t dropout_key,
-                               Precision precision) const {
-  return train_with(engine::choose_strategy(model.architecture, std::max(batch_size, count), true),
-                    threads, dropout_key, precision);
+Problem::Result Problem::train(int threads, Index batch_size, std::uint64_t dropout_key) const {
+  return train_with(engine::choose_strategy(model.architecture, std::max(batch_size, count),
+                                            {.training = true, .frozen = frozen}),
+                    threads, dropout_key);
 }
 
 engine::Strategy Problem::in_microbatches_of(Index size) const {
-  return engine::strategy_for(model.architecture, {ceil_div(count, size), size}, true);
+  return engine::strategy_for(model.architecture, {ceil_div(count, size), size},
+                              {.training = true, .frozen = frozen});
 }
 
 Problem::Result Problem::train_with(const engine::Strategy& strategy, int threads,
-                                    std::uint64_t dropout_key, Precision precision) const {
+                                    std::uint64_t dropout_key) const {
   Result result{output_gradient, {}, model.parameters};
   Team team(threads, threads);
-  Network network(model.architecture, result.parameters, strategy, team, precision);
+  Network network(model.architecture, result.parameters, strategy, team);
   const auto criterion = [&](Index image, std::span<float> scores) {
     std::ranges::copy(scores, &result.outputs[image * scores.size()]);
     std::copy_n(&output_gradient[image * scores.size()], scores.size(), scores.begin());
@@ -89,10 +90,10 @@ Doubles Problem::infer(int threads, Index batch_size) const {
 }
 
 double Problem::error_of(const Result& result) const {
-  Reference reference(model.architecture, model.parameters);
+  Reference reference(model.architecture, model.parameters, frozen);
   double worst = relative_error(result.outputs, reference.forward(images, true));
   const Doubles expected = reference.backward(output_gradient);
-  for (const Index index : model.architecture.weighted_layers()) {
+  for (Index index = 0; index < model.parameters.layer_count(); ++index) {
     // The small tensors go with the weights: alone, their sums can cancel to nothing but rounding.
     const LayerSlices& slices = model.parameters.layer(index);
     const auto part = [&](const Doubles& all) {

@@ -22,10 +22,9 @@ struct Problem {
     bool operator==(const Result&) const = default;
   };
   /// Both passes on the engine, planned for `batch_size` images if that is more.
-  Result train(int threads = 1, Index batch_size = 0, std::uint64_t dropout_key = 0,
-               Precision precision = Precision::f32) const;
+  Result train(int threads = 1, Index batch_size = 0, std::uint64_t dropout_key = 0) const;
   Result train_with(const engine::Strategy& strategy, int threads = 1,
-                    std::uint64_t dropout_key = 0, Precision precision = Precision::f32) const;
+                    std::uint64_t dropout_key = 0) const;
   Doubles infer(int threads = 1, Index batch_size = 0) const;
   /// The strategy for microbatches of this size.
   engine::Strategy in_microbatches_of(Index size) const;
@@ -40,6 +39,7 @@ struct Problem {
   std::vector<std::uint32_t> samples;
   Doubles images;
   Doubles output_gradient;
+  std::vector<bool> frozen;
 };
 
 }  // namespace convnet::testing

@@ -39,10 +39,11 @@ TEST(ArenaDeathTest, AddressSanitizerSeesAWritePastABlockOrAfterItsRelease) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto write_at = [](Index place, bool released) {
     Program program(1);
-    const Region region = program.reserve(Area::kept, 100);
-    program.reserve(Area::kept, 100);
-    if (released) program.release(region);
+    const Region region = program.reserve(100);
+    program.reserve(100);
+    if (released) program.add({"earlier", 1, [](const Microbatch&, Range) {}});
     program.add({"write", 1, [=](const Microbatch& micro, Range) { micro[region][place] = 1; }});
+    program.place_memory();
     Team team(1);
     program.run(team, 1);
   };
@@ -83,12 +84,13 @@ TEST(Program, GivesEachRoutineTheWorkOfAllBeforeIt) {
   for (const int workers : {1, 2, 3, 5}) {
     float weight = 0;
     float total = 0;
+    Index microbatches = 0;
     std::vector<float> sums(17);
     std::vector<float> results(17 * pieces);
     Program program(2);
-    const Region prepared = program.reserve(Area::prepared, pieces);
-    const Region temporary = program.reserve(Area::temporary, pieces);
-    const Region kept = program.reserve(Area::kept, pieces);
+    const Region prepared = program.reserve_prepared(pieces);
+    const Region temporary = program.reserve(pieces);
+    const Region kept = program.reserve(pieces);
     const auto routine = [](auto body) { return Routine{"", pieces, each_piece(body)}; };
     program.add_preparation(
         routine([&](const Microbatch& micro, Index i) { micro[prepared][i] = weight; }));
@@ -102,15 +104,20 @@ TEST(Program, GivesEachRoutineTheWorkOfAllBeforeIt) {
     }));
     program.add_beside(
         {"", 1, [&](const Microbatch& micro, Range) { sums[micro.index] = micro[temporary][0]; }});
-    program.add_whole_batch(
-        [&](Index count) { total = std::reduce(sums.begin(), sums.begin() + count); });
+    program.keep(temporary);
+    program.add_whole_batch({"", 1, [&](const Microbatch&, Range) {
+                               total = std::reduce(sums.begin(), sums.begin() + microbatches);
+                             }});
     program.add(routine([&](const Microbatch& micro, Index i) {
       results[micro.index * pieces + i] = sum(micro[kept]) + total;
     }));
+    program.keep(kept);
+    program.place_memory();
 
     Team team(workers, workers);
     for (Index images = 1; images <= 34; ++images) {
       weight = images;
+      microbatches = ceil_div(images, 2);
       program.forget_preparation();
       program.run(team, images);
       for (Index i = 0; i < ceil_div(images, 2) * pieces; ++i) {

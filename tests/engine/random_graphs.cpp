@@ -64,6 +64,8 @@ class Draw {
       Layer plain = layer_on(input, filters, layer->kernel, layer->stride, layer->padding);
       plain.operation = operation;
       plain.bias = false;
+      if (one_in(2)) plain.activation = layer->activation;
+      plain.batch_norm = plain.output.area() >= 12 && one_in(3);
       return plain;
     }
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace convnet::testing {
 namespace {
@@ -39,10 +40,14 @@ void for_each_pooled(const Layer& layer, Index images, Body body) {
 
 }  // namespace
 
-Reference::Reference(const Architecture& architecture, const Parameters& parameters)
+Reference::Reference(const Architecture& architecture, const Parameters& parameters,
+                     std::vector<bool> frozen)
     : weights(parameters.all().begin(), parameters.all().end()),
       architecture_(architecture),
-      layout_(architecture) {}
+      layout_(architecture),
+      frozen_(std::move(frozen)) {
+  frozen_.resize(architecture.layers().size());
+}
 
 void Reference::normalize(Doubles& map, const LayerSlices& slices, bool training,
                           Trace& trace) const {
@@ -126,7 +131,7 @@ Doubles Reference::forward(const Doubles& images, bool training) {
     Doubles map = operate(index, count, trace);
     for (Index i = 0; layer.bias && i < std::ssize(map); ++i)
       map[i] += weights[slices.bias.offset + i % layer.output.channels];
-    if (layer.batch_norm) normalize(map, slices, training, trace);
+    if (layer.batch_norm) normalize(map, slices, training && !frozen_[index], trace);
     for (Index i = 0; layer.add && i < std::ssize(map); ++i) map[i] += maps_[*layer.add][i];
     trace.before_activation = map;
     for (double& value : map) value = activated(layer.activation, value);
@@ -158,13 +163,17 @@ Doubles Reference::backward(const Doubles& of_output) const {
         of_scale += gradient[i] * trace.normalized[i];
       }
       for (Index i = c; i < size; i += filters) {
-        gradient[i] -= (of_shift + of_scale * trace.normalized[i]) * filters / size;
+        if (!frozen_[index])
+          gradient[i] -= (of_shift + of_scale * trace.normalized[i]) * filters / size;
         gradient[i] *= weights[slices.scale.offset + c] * trace.inverse_deviation[c];
       }
     }
     for (Index i = 0; layer.bias && i < size; ++i)
       result[slices.bias.offset + i % filters] += gradient[i];
     operate_backward(index, gradient, gradients[layer.from], result);
+    if (!frozen_[index]) continue;
+    for (const Slice slice : {slices.weight, slices.bias, slices.scale, slices.shift})
+      std::fill_n(result.begin() + slice.offset, slice.size, 0.0);
   }
   return result;
 }

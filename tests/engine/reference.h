@@ -11,7 +11,8 @@ namespace convnet::testing {
 /// channel; weights and their gradient are laid out like Parameters.
 class Reference {
  public:
-  Reference(const Architecture& architecture, const Parameters& parameters);
+  Reference(const Architecture& architecture, const Parameters& parameters,
+            std::vector<bool> frozen = {});
 
   /// With `training`, batch norm takes the statistics of these images instead of the running ones.
   Doubles forward(const Doubles& images, bool training);
@@ -39,6 +40,7 @@ class Reference {
 
   Architecture architecture_;
   Parameters layout_;
+  std::vector<bool> frozen_;
   std::vector<Doubles> maps_;
   std::vector<Trace> traces_;
 };

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "convnet/model/architecture.h"
 #include "engine/program.h"
@@ -24,13 +25,20 @@ struct Operands {
   std::function<void(const Microbatch&, Range rows, Range filters)> finish;
 };
 
-/// What it reads and writes going backward.
+struct WeightGradient {
+  /// The layer's input, which may no longer lie where it did going forward.
+  FeatureMap input;
+  /// Where a microbatch's part goes.
+  std::function<Matrix(const Microbatch&)> result;
+};
+
+/// What it reads and writes going backward. At least one result is wanted.
 struct Gradients {
   FeatureMap output;
-  /// None if no weight lies behind it.
+  /// None if nothing behind it learns.
   std::optional<GradientTarget> input;
-  /// Where a microbatch's gradient of the weights goes.
-  std::function<Matrix(const Microbatch&)> weights;
+  /// None if it is frozen.
+  std::optional<WeightGradient> weights;
 };
 
 /// An algorithm for one layer. Its routines refer to it, so it must outlive their programs.
@@ -40,6 +48,24 @@ class Convolution {
 
   virtual void add_forward(Program& program) = 0;
   virtual void add_backward(Program& program, const Gradients& gradients) = 0;
+};
+
+/// An algorithm whose two gradients are one routine each. They run side by side.
+class PlainConvolution : public Convolution {
+ public:
+  void add_backward(Program& program, const Gradients& gradients) final {
+    prepare_backward(program, gradients);
+    if (gradients.weights) program.add(weight_gradient(gradients.output, *gradients.weights));
+    if (!gradients.input) return;
+    Routine routine = input_gradient(gradients.output, *gradients.input);
+    gradients.weights ? program.add_beside(std::move(routine)) : program.add(std::move(routine));
+  }
+
+ private:
+  /// Reserves what they need.
+  virtual void prepare_backward(Program& /*program*/, const Gradients& /*gradients*/) {}
+  virtual Routine weight_gradient(const FeatureMap& gradient, const WeightGradient& to) const = 0;
+  virtual Routine input_gradient(const FeatureMap& gradient, const GradientTarget& to) const = 0;
 };
 
 /// Copies the patches of the input into a matrix, and multiplies that by the weights.

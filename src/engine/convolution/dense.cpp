@@ -11,7 +11,7 @@ namespace {
 /// each pixel and channel. Reordering the weights moves fewer numbers than reordering the input.
 /// For one image and a few filters, the weights are transposed, so that vectors run along the
 /// input.
-class Dense final : public Convolution, Operands {
+class Dense final : public PlainConvolution, Operands {
  public:
   explicit Dense(Operands operands)
       : Operands(std::move(operands)),
@@ -19,47 +19,60 @@ class Dense final : public Convolution, Operands {
         transposes_(batching.images == 1 && layer.output.channels < vector_lanes()) {}
 
   void add_forward(Program& program) override {
-    if (reorders_ || transposes_) {
-      reordered_ = program.reserve(Area::prepared, layer.weight_count());
-      program.add_preparation(
-          {"kernel transform", 1, [this](const Microbatch& micro, Range /*pieces*/) {
-             if (transposes_) return copy(ordered_weights(micro), weights());
-             copy_strided(micro[reordered_], weights().data, reordering({0, layer.input.channels}),
-                          Write::assign);
-           }});
-    }
+    const std::optional<Region> kernel = kernel_ = order_weights(program);
     const Partition filters = partition(layer.output.channels, 64);
     program.add({"matmul", filters.parts(),
-                 each_piece([this, filters](const Microbatch& micro, Index piece) {
+                 each_piece([this, filters, kernel](const Microbatch& micro, Index piece) {
                    matmul(output.of(micro).take_columns(filters[piece]), flattened(input, micro),
-                          ordered_weights(micro).take_columns(filters[piece]), Write::assign,
-                          precision);
+                          ordered_weights(micro, kernel).take_columns(filters[piece]),
+                          Write::assign, precision);
                    finish(micro, {0, micro.images}, filters[piece]);
                  }),
                  multiply_adds()});
   }
 
-  void add_backward(Program& program, const Gradients& gradients) override {
-    const Index unit = reorders_ ? layer.input.area() : 16;
-    const Partition inputs = partition(layer.fan_in(), 96, unit);
-    if (reorders_) program.reserve_scratch(inputs.largest() * layer.output.channels);
-    program.add({"weight gradient", inputs.parts(),
-                 each_piece([=, this](const Microbatch& micro, Index piece) {
-                   backward_weights(micro, gradients, inputs[piece]);
-                 }),
-                 multiply_adds()});
-    if (!gradients.input) return;
-    program.add_beside(
-        {"input gradient", inputs.parts(),
-         each_piece([=, this, to = *gradients.input](const Microbatch& micro, Index piece) {
-           matmul(flattened(to.map, micro).take_columns(inputs[piece]), gradients.output.of(micro),
-                  ordered_weights(micro).take_rows(inputs[piece]).transposed(), to.write,
-                  precision);
-         }),
-         multiply_adds()});
+ private:
+  /// Where the weights lie in the order that the products want, if that is not their own.
+  std::optional<Region> order_weights(Program& program) {
+    if (!reorders_ && !transposes_) return std::nullopt;
+    if (std::exchange(segment_, program.segment()) == program.segment()) return kernel_;
+    const Region kernel = program.reserve_prepared(layer.weight_count());
+    program.add_preparation(
+        {"kernel transform", 1, [this, kernel](const Microbatch& micro, Range /*pieces*/) {
+           if (transposes_) return copy(ordered_weights(micro, kernel), weights());
+           copy_strided(micro[kernel], weights().data, reordering({0, layer.input.channels}),
+                        Write::assign);
+         }});
+    return kernel;
   }
 
- private:
+  void prepare_backward(Program& program, const Gradients& gradients) override {
+    if (gradients.input) kernel_ = order_weights(program);
+    if (reorders_) program.reserve_scratch(inputs().largest() * layer.output.channels);
+  }
+
+  Routine weight_gradient(const FeatureMap& gradient, const WeightGradient& to) const override {
+    return {"weight gradient", inputs().parts(),
+            each_piece([=, this, rows = inputs()](const Microbatch& micro, Index piece) {
+              backward_weights(micro, to, gradient.of(micro), rows[piece]);
+            }),
+            multiply_adds()};
+  }
+
+  Routine input_gradient(const FeatureMap& gradient, const GradientTarget& to) const override {
+    return {"input gradient", inputs().parts(),
+            each_piece([=, this, rows = inputs()](const Microbatch& micro, Index piece) {
+              matmul(flattened(to.map, micro).take_columns(rows[piece]), gradient.of(micro),
+                     ordered_weights(micro, kernel_).take_rows(rows[piece]).transposed(), to.write,
+                     precision);
+            }),
+            multiply_adds()};
+  }
+
+  Partition inputs() const {
+    return partition(layer.fan_in(), 96, reorders_ ? layer.input.area() : 16);
+  }
+
   double multiply_adds() const { return static_cast<double>(layer.multiply_adds()); }
 
   Partition partition(Index total, Index smallest, Index unit = 16) const {
@@ -71,9 +84,9 @@ class Dense final : public Convolution, Operands {
     return Matrix::dense(micro[features.region], micro.images, layer.fan_in(), features.planar);
   }
 
-  Matrix ordered_weights(const Microbatch& micro) const {
-    if (!reorders_ && !transposes_) return weights();
-    return Matrix::dense(micro[reordered_], layer.fan_in(), layer.output.channels, transposes_);
+  Matrix ordered_weights(const Microbatch& micro, std::optional<Region> kernel) const {
+    if (!kernel) return weights();
+    return Matrix::dense(micro[*kernel], layer.fan_in(), layer.output.channels, transposes_);
   }
 
   /// From the weights' order to the input's, for some channels.
@@ -85,12 +98,13 @@ class Dense final : public Convolution, Operands {
              {filters, 1, 1}}};
   }
 
-  void backward_weights(const Microbatch& micro, const Gradients& gradients, Range rows) const {
-    const Matrix all = gradients.weights(micro);
+  void backward_weights(const Microbatch& micro, const WeightGradient& to, Matrix gradient,
+                        Range rows) const {
+    const Matrix all = to.result(micro);
     const Matrix result =
         reorders_ ? Matrix::dense(micro.scratch(), rows.size(), all.columns) : all.take_rows(rows);
-    matmul(result, flattened(input, micro).take_columns(rows).transposed(),
-           gradients.output.of(micro), Write::assign, precision);
+    matmul(result, flattened(to.input, micro).take_columns(rows).transposed(), gradient,
+           Write::assign, precision);
     if (!reorders_) return;
     const Range channels{rows.begin / layer.input.area(), rows.end / layer.input.area()};
     copy_strided(&all.at(channels.begin, 0), result.data, reversed(reordering(channels)),
@@ -99,7 +113,9 @@ class Dense final : public Convolution, Operands {
 
   bool reorders_;
   bool transposes_;
-  Region reordered_;
+  /// The latest result of order_weights, and the segment that it serves.
+  std::optional<Region> kernel_;
+  Index segment_ = -1;
 };
 
 }  // namespace

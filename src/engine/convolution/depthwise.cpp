@@ -8,7 +8,7 @@ namespace {
 
 /// With one channel for each filter there is no matrix product to make, so vectors run along the
 /// channels of row-major maps.
-class Depthwise final : public Convolution, Operands {
+class Depthwise final : public PlainConvolution, Operands {
  public:
   explicit Depthwise(Operands operands) : Operands(std::move(operands)) {}
 
@@ -21,23 +21,23 @@ class Depthwise final : public Convolution, Operands {
         }));
   }
 
-  void add_backward(Program& program, const Gradients& gradients) override {
-    program.add(routine_over("weight gradient", {layer.kernel.area(), pieces()},
-                             [=, this](const Microbatch& micro, Range taps) {
-                               depthwise_backward_weights(layer, taps, gradients.weights(micro),
-                                                          input.of(micro),
-                                                          gradients.output.of(micro));
-                             }));
-    if (!gradients.input) return;
-    program.add_beside(routine_over(
-        "input gradient", {layer.input.height, pieces()},
-        [this, from = gradients.output, to = *gradients.input, stencil = backward_stencil(layer)](
-            const Microbatch& micro, Range rows) {
-          depthwise(stencil, rows, to.map.of(micro), from.of(micro), weights(), to.write);
-        }));
+ private:
+  Routine weight_gradient(const FeatureMap& gradient, const WeightGradient& to) const override {
+    return routine_over("weight gradient", {layer.kernel.area(), pieces()},
+                        [=, this](const Microbatch& micro, Range taps) {
+                          depthwise_backward_weights(layer, taps, to.result(micro),
+                                                     to.input.of(micro), gradient.of(micro));
+                        });
   }
 
- private:
+  Routine input_gradient(const FeatureMap& gradient, const GradientTarget& to) const override {
+    return routine_over(
+        "input gradient", {layer.input.height, pieces()},
+        [=, this, stencil = backward_stencil(layer)](const Microbatch& micro, Range rows) {
+          depthwise(stencil, rows, to.map.of(micro), gradient.of(micro), weights(), to.write);
+        });
+  }
+
   /// Each multiply-add waits for two loads, which makes it about four times as slow as a matmul's.
   Index pieces() const {
     return batching.pieces_for(4 * static_cast<double>(layer.multiply_adds()));

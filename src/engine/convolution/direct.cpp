@@ -9,7 +9,7 @@
 namespace convnet::engine {
 namespace {
 
-class Direct final : public Convolution, Operands {
+class Direct final : public PlainConvolution, Operands {
  public:
   explicit Direct(Operands operands) : Operands(std::move(operands)) {
     // A block's patches should stay in the second-level cache, yet make a product worth its call.
@@ -35,33 +35,37 @@ class Direct final : public Convolution, Operands {
                  multiply_adds()});
   }
 
-  void add_backward(Program& program, const Gradients& gradients) override {
+ private:
+  void prepare_backward(Program& program, const Gradients& /*gradients*/) override {
     reserve_patches(program);
-    // The weight gradient is cut by taps, and by channels if those are too few. Patches overlap, so
-    // the input gradient can only be cut by channels.
+  }
+
+  Routine weight_gradient(const FeatureMap& gradient, const WeightGradient& to) const override {
+    // It is cut by taps, and by channels if those are too few.
     const Index wanted = std::min(pieces(), layer.fan_in() / 96);
     const Partition taps(layer.kernel.area(), wanted);
     const Partition tap_channels(layer.input.channels,
                                  taps.parts() < layer.kernel.area() ? 1 : wanted / taps.parts(),
                                  vector_lanes());
-    program.add({"weight gradient", taps.parts() * tap_channels.parts(),
-                 each_piece([=, this](const Microbatch& micro, Index piece) {
-                   backward_weights(micro, gradients, taps[piece / tap_channels.parts()],
-                                    tap_channels[piece % tap_channels.parts()]);
-                 }),
-                 multiply_adds()});
-    if (!gradients.input) return;
-    const Partition channels(layer.input.channels,
-                             std::min(pieces(), Index{layer.input.channels / 64}), vector_lanes());
-    program.add_beside(
-        {"input gradient", channels.parts(),
-         each_piece([=, this, to = *gradients.input](const Microbatch& micro, Index piece) {
-           backward_data(micro, to, gradients.output.of(micro), channels[piece]);
-         }),
-         multiply_adds()});
+    return {"weight gradient", taps.parts() * tap_channels.parts(),
+            each_piece([=, this](const Microbatch& micro, Index piece) {
+              backward_weights(micro, to, gradient.of(micro), taps[piece / tap_channels.parts()],
+                               tap_channels[piece % tap_channels.parts()]);
+            }),
+            multiply_adds()};
   }
 
- private:
+  Routine input_gradient(const FeatureMap& gradient, const GradientTarget& to) const override {
+    // Patches overlap, so it can only be cut by channels.
+    const Partition channels(layer.input.channels,
+                             std::min(pieces(), Index{layer.input.channels / 64}), vector_lanes());
+    return {"input gradient", channels.parts(),
+            each_piece([=, this](const Microbatch& micro, Index piece) {
+              backward_data(micro, to, gradient.of(micro), channels[piece]);
+            }),
+            multiply_adds()};
+  }
+
   double multiply_adds() const { return static_cast<double>(layer.multiply_adds()); }
   Index pieces() const { return batching.pieces_for(multiply_adds()); }
   Index pixel_blocks() const { return block_rows_.parts() * block_columns_.parts(); }
@@ -96,9 +100,8 @@ class Direct final : public Convolution, Operands {
            map.stride == map.columns;
   }
 
-  Matrix im2col(const Microbatch& micro, const PixelBlock& block, Range taps,
-                Range channels) const {
-    const Patches patches{layer, micro.images, block, taps, input.of(micro).take_columns(channels)};
+  Matrix im2col(const Microbatch& micro, Matrix map, const PixelBlock& block, Range taps) const {
+    const Patches patches{layer, micro.images, block, taps, map};
     if (is_own_patches(patches.map)) return patches.map.take_rows(rows_of(block, micro));
     const Matrix matrix = patches.matrix_at(micro.scratch());
     patches.im2col(matrix);
@@ -107,20 +110,20 @@ class Direct final : public Convolution, Operands {
 
   void forward(const Microbatch& micro, const PixelBlock& block, Range filters) const {
     const Range rows = rows_of(block, micro);
-    matmul(output.of(micro).block(rows, filters),
-           im2col(micro, block, all_taps(), {0, layer.input.channels}),
+    matmul(output.of(micro).block(rows, filters), im2col(micro, input.of(micro), block, all_taps()),
            weights().take_columns(filters), Write::assign, precision);
     finish(micro, rows, filters);
   }
 
-  void backward_weights(const Microbatch& micro, const Gradients& gradients, Range taps,
-                        Range channels) const {
-    const Matrix result = gradients.weights(micro).take_rows(weight_rows(taps, channels));
+  void backward_weights(const Microbatch& micro, const WeightGradient& to, Matrix gradient,
+                        Range taps, Range channels) const {
+    const Matrix result = to.result(micro).take_rows(weight_rows(taps, channels));
+    const Matrix map = to.input.of(micro).take_columns(channels);
     for (Index index = 0; index < pixel_blocks(); ++index) {
       const PixelBlock block = block_at(index);
-      matmul(result, im2col(micro, block, taps, channels).transposed(),
-             gradients.output.of(micro).take_rows(rows_of(block, micro)),
-             index == 0 ? Write::assign : Write::add, precision);
+      matmul(result, im2col(micro, map, block, taps).transposed(),
+             gradient.take_rows(rows_of(block, micro)), index == 0 ? Write::assign : Write::add,
+             precision);
     }
   }
 

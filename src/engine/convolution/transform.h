@@ -11,8 +11,10 @@
 
 namespace convnet::engine {
 
-/// With more points along an axis, f32 would lose more than 2e-5 of a layer's result.
-constexpr int max_points = 9;
+/// Each further point along both axes multiplies a layer's rounding error by about 2.3. These keep
+/// it under 4e-5 in f32, and near 1% with operands in bf16.
+constexpr int max_points = 10;
+constexpr int max_bf16_points = 6;
 
 /// The transform that takes `size` cells to `points` points. For kernels and output tiles, which
 /// have fewer cells than points, it is evaluation; for input tiles it is interpolation.
@@ -39,14 +41,19 @@ constexpr double tangent(double angle) {
   return angle / (1 - rest);
 }
 
-/// Tangents of evenly spaced angles give a third of the error of the usual 0, 1, 2, 1/2, ...
+/// Tangents of evenly spaced angles give a third of the error of the usual 0, 1, 2, 1/2, ... Moving
+/// the angles a little toward 45 degrees takes off another third: this amount is within 1% of the
+/// least error that a numerical search finds.
 constexpr Point point_at(int index, int points) {
   if (index == points - 1) return {1, 0};
   const int pair = index / 2 + 1;
   const double sign = index % 2 == 0 ? 1 : -1;
   const double turn = static_cast<double>(pair) / points;
-  if (turn < 0.25) return {sign, tangent(std::numbers::pi * turn)};
-  return {sign * tangent(std::numbers::pi * (0.5 - turn)), 1};
+  const double even = std::numbers::pi * (turn < 0.25 ? turn : 0.5 - turn);
+  const double t = tangent(even);
+  const double sine_of_four_times = 4 * t * (1 - t * t) / ((1 + t * t) * (1 + t * t));
+  const double moved = tangent(even + sine_of_four_times * points / 108);
+  return turn < 0.25 ? Point{sign, moved} : Point{sign * moved, 1};
 }
 
 using TransformRow = std::array<double, max_points>;

@@ -5,6 +5,7 @@
 // where ' is the adjoint and . a matrix product over channels at each point. Both gradients follow
 // by taking adjoints, so they use the same three transforms.
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/convolution/convolution.h"
@@ -31,30 +32,39 @@ Tile tile_of(Matrix grid, Extent extent, Index cell_rows, Extent origin, Extent 
           cell * extent.width * step.height, cell * step.width, rows, columns};
 }
 
-/// A matrix for each point, with a row for each tile of a band of each image.
-struct Points {
-  Region region;
+/// A matrix for each point.
+template <typename T>
+struct PerPoint {
+  Region region{};
   Index count = 0;
-  Range tiles;
   Index columns = 0;
-  bool planar = false;
+  bool column_major = false;
 
-  Stack of(const Microbatch& micro) const {
-    return Stack::over(micro[region], count, tiles.size() * micro.images, columns, planar);
+  Index floats_for(Index rows) const {
+    return ceil_div(StackOf<T>::capacity(count, rows, columns, column_major) * Index{sizeof(T)},
+                    Index{sizeof(float)});
   }
-  Stack of(const Microbatch& micro, Index tile) const {
+  StackOf<T> with(Index rows, const Microbatch& micro) const {
+    return StackOf<T>::over(reinterpret_cast<T*>(micro[region]), count, rows, columns,
+                            column_major);
+  }
+};
+
+/// With a row for each tile of a band of each image.
+template <typename T>
+struct Band : PerPoint<T> {
+  Range tiles;
+
+  StackOf<T> of(const Microbatch& micro) const {
+    return this->with(tiles.size() * micro.images, micro);
+  }
+  StackOf<T> of(const Microbatch& micro, Index tile) const {
     return of(micro).take_rows(Range{tile, tile + 1}.plus(-tiles.begin).times(micro.images));
   }
 };
 
-/// result = left x right, at every point.
-struct Product {
-  Stack result;
-  Stack left;
-  Stack right;
-  Write write = Write::assign;
-};
-
+/// `Operand` is the type that the products read. They write floats.
+template <typename Operand>
 class Winograd final : public Convolution, Operands {
  public:
   Winograd(Operands operands, Extent tile, bool keep_input)
@@ -67,53 +77,55 @@ class Winograd final : public Convolution, Operands {
         keep_input_(keep_input && bands_.parts() == 1) {}
 
   void add_forward(Program& program) override {
-    add_kernel_transform(program);
+    kernels_ = add_kernel_transform(program, false);
+    forward_segment_ = program.segment();
     for (Index band = 0; band < bands_.parts(); ++band) {
-      last_inputs_ =
-          add_input_transform(program, keep_input_ ? Area::kept : Area::temporary, bands_[band]);
+      last_inputs_ = add_input_transform(program, input, bands_[band]);
       add_output(program, last_inputs_);
-      if (!keep_input_) program.release(last_inputs_.region);
     }
   }
 
   void add_backward(Program& program, const Gradients& gradients) override {
-    const Region sums = program.reserve(Area::temporary, kernel_floats());
+    // Kernels that must be made again are made transposed, as the input gradient reads them.
+    const Kernels kernels = gradients.input && program.segment() != forward_segment_
+                                ? add_kernel_transform(program, !input.planar)
+                                : kernels_;
+    PerPoint<float> sums{{}, points(), filters()};
+    if (gradients.weights) sums.region = program.reserve(sums.floats_for(tiling_.channels));
 
     for (Index band = 0; band < bands_.parts(); ++band) {
-      const Points errors = add_gradient_transform(program, gradients.output, bands_[band]);
-
-      const Points inputs =
-          keep_input_ ? last_inputs_ : add_input_transform(program, Area::temporary, errors.tiles);
-      program.add(
-          matmul_routine("weight gradient", errors.tiles, [=, this](const Microbatch& micro) {
-            return Product{kernels(micro[sums]), inputs.of(micro).transposed(), errors.of(micro),
-                           band == 0 ? Write::assign : Write::add};
-          }));
-      if (band + 1 == bands_.parts()) add_weight_gradient_transform(program, sums, gradients);
-      program.release(inputs.region);
-      if (gradients.input) add_backward_data(program, errors, *gradients.input);
-      program.release(errors.region);
+      const Band<Operand> errors = add_gradient_transform(program, gradients.output, bands_[band]);
+      if (gradients.weights) {
+        add_backward_weights(program, errors, sums, *gradients.weights);
+        if (band + 1 == bands_.parts())
+          add_weight_gradient_transform(program, sums, *gradients.weights);
+      }
+      if (gradients.input) add_backward_data(program, errors, kernels, *gradients.input);
     }
-    program.release(sums);
   }
 
  private:
+  using Kernels = PerPoint<Operand>;
+  /// result = left x right, at every point.
+  struct Product {
+    Stack result;
+    StackOf<Operand> left;
+    StackOf<Operand> right;
+    Write write = Write::assign;
+  };
+
   Index points() const { return tiling_.points.area(); }
   Index filters() const { return layer.output.channels; }
-  Index kernel_floats() const {
-    return Stack::capacity(points(), tiling_.channels, filters(), false);
-  }
-  Stack kernels(float* place) const {
-    return Stack::over(place, points(), tiling_.channels, filters(), false);
-  }
 
   TileTransform transform_of(Extent size) const {
     return {{tiling_.points.height, size.height}, {tiling_.points.width, size.width}};
   }
 
-  Points reserve(Program& program, Area area, Range tiles, Index columns, bool planar) const {
-    const Index size = Stack::capacity(points(), tiles.size() * batching.images, columns, planar);
-    return {program.reserve(area, size), points(), tiles, columns, planar};
+  template <typename T>
+  Band<T> reserve(Program& program, Range tiles, Index columns, bool planar) const {
+    Band<T> band{{{}, points(), columns, planar}, tiles};
+    band.region = program.reserve(band.floats_for(tiles.size() * batching.images));
+    return band;
   }
 
   /// Calls `body(phase, place)` with the place of `channels` among those of all phases.
@@ -173,44 +185,62 @@ class Winograd final : public Convolution, Operands {
                         body);
   }
 
-  template <typename Body>
-  Routine by_kernel_rows(std::string_view name, Body body) const {
-    const double work = element_work * kernel_floats() / batching.images;
-    return routine_over(name, {layer.input.channels, batching.pieces_for(work)}, body);
-  }
-
-  void add_kernel_transform(Program& program) {
-    kernels_ = program.reserve(Area::prepared, kernel_floats());
+  Kernels add_kernel_transform(Program& program, bool column_major) const {
+    Kernels kernels{{}, points(), filters(), column_major};
+    kernels.region = program.reserve_prepared(kernels.floats_for(tiling_.channels));
+    const auto transform = [=, this](const Microbatch& micro, Matrix from, Range channels,
+                                     Range columns) {
+      for_phases(channels, [&](Extent phase, Range rows) {
+        to_points(for_kernel_, kernel_tile(from, phase, channels),
+                  kernels.with(tiling_.channels, micro).take_rows(rows).take_columns(columns));
+      });
+    };
+    // Every microbatch waits for this, so it is cut for all the workers.
+    const Index pieces =
+        Batching{}.pieces_for(element_work * points() * tiling_.channels * filters());
+    if (!column_major) {
+      program.add_preparation(routine_over("kernel transform", {layer.input.channels, pieces},
+                                           [=, this](const Microbatch& micro, Range channels) {
+                                             transform(micro, weights(), channels, {0, filters()});
+                                           }));
+      return kernels;
+    }
+    // A cache line of each row of the weights at a time.
+    constexpr Index width = 16;
     program.add_preparation(
-        by_kernel_rows("kernel transform", [this](const Microbatch& micro, Range some) {
-          for_phases(some, [&](Extent phase, Range rows) {
-            to_points(for_kernel_, kernel_tile(weights(), phase, some),
-                      kernels(micro[kernels_]).take_rows(rows));
-          });
-        }));
+        {"kernel transform", ceil_div(filters(), width),
+         each_piece([=, this](const Microbatch& micro, Index piece) {
+           const Range some = Range{piece, piece + 1}.times(width).within({0, filters()});
+           const Matrix turned = Matrix::dense(micro.scratch(), layer.fan_in(), some.size(), true);
+           copy(turned, weights().take_columns(some));
+           transform(micro, turned, {0, layer.input.channels}, some);
+         })},
+        width * layer.fan_in());
+    return kernels;
   }
 
-  Points add_input_transform(Program& program, Area area, Range tiles) const {
-    const Points inputs = reserve(program, area, tiles, tiling_.channels, input.planar);
-    program.add(by_channels("input transform", tiles, input,
-                            [=, this](const Microbatch& micro, Range some) {
-                              const Matrix map = input.of(micro).take_columns(some);
-                              for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
-                                for_phases(some, [&](Extent phase, Range columns) {
-                                  to_points(for_input_, input_tile(map, micro, tile, phase),
-                                            inputs.of(micro, tile).take_columns(columns));
-                                });
-                              }
-                            }));
+  Band<Operand> add_input_transform(Program& program, const FeatureMap& from, Range tiles) const {
+    const auto inputs = reserve<Operand>(program, tiles, tiling_.channels, from.planar);
+    program.add(
+        by_channels("input transform", tiles, from, [=, this](const Microbatch& micro, Range some) {
+          const Matrix map = from.of(micro).take_columns(some);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            for_phases(some, [&](Extent phase, Range columns) {
+              to_points(for_input_, input_tile(map, micro, tile, phase),
+                        inputs.of(micro, tile).take_columns(columns));
+            });
+          }
+        }));
     return inputs;
   }
 
-  void add_output(Program& program, Points inputs) const {
+  void add_output(Program& program, Band<Operand> inputs) const {
     const Range tiles = inputs.tiles;
-    const Points products = reserve(program, Area::temporary, tiles, filters(), output.planar);
+    const auto products = reserve<float>(program, tiles, filters(), output.planar);
     program.add(matmul_routine("matmul", tiles, [=, this](const Microbatch& micro) {
-      return Product{products.of(micro), inputs.of(micro), kernels(micro[kernels_])};
+      return Product{products.of(micro), inputs.of(micro), kernels_.with(tiling_.channels, micro)};
     }));
+    program.keep(inputs.region);
     const Range completed =
         Range{tiles.begin / tiling_.tiles.width, tiles.end / tiling_.tiles.width}
             .times(tiling_.tile.height)
@@ -225,11 +255,12 @@ class Winograd final : public Convolution, Operands {
           if (!completed.empty())
             finish(micro, completed.times(layer.output.width * micro.images), some);
         }));
-    program.release(products.region);
+    program.keep(products.region);
   }
 
-  Points add_gradient_transform(Program& program, const FeatureMap& gradient, Range tiles) const {
-    const Points errors = reserve(program, Area::temporary, tiles, filters(), output.planar);
+  Band<Operand> add_gradient_transform(Program& program, const FeatureMap& gradient,
+                                       Range tiles) const {
+    const auto errors = reserve<Operand>(program, tiles, filters(), output.planar);
     program.add(by_channels("gradient transform", tiles, output,
                             [=, this](const Microbatch& micro, Range some) {
                               const Matrix map = gradient.of(micro).take_columns(some);
@@ -241,28 +272,45 @@ class Winograd final : public Convolution, Operands {
     return errors;
   }
 
-  void add_weight_gradient_transform(Program& program, Region sums,
-                                     const Gradients& gradients) const {
-    program.add(
-        by_kernel_rows("weight gradient transform", [=, this](const Microbatch& micro, Range some) {
-          for_phases(some, [&](Extent phase, Range rows) {
-            from_points(for_kernel_, kernels(micro[sums]).take_rows(rows),
-                        kernel_tile(gradients.weights(micro), phase, some), Write::assign);
-          });
-        }));
+  void add_backward_weights(Program& program, Band<Operand> errors, PerPoint<float> sums,
+                            const WeightGradient& to) const {
+    const Range tiles = errors.tiles;
+    const Band<Operand> inputs =
+        keep_input_ ? last_inputs_ : add_input_transform(program, to.input, tiles);
+    program.add(matmul_routine("weight gradient", tiles, [=, this](const Microbatch& micro) {
+      return Product{sums.with(tiling_.channels, micro), inputs.of(micro).transposed(),
+                     errors.of(micro), tiles.begin == 0 ? Write::assign : Write::add};
+    }));
+    for (const Region region : {inputs.region, errors.region, sums.region}) program.keep(region);
   }
 
-  void add_backward_data(Program& program, Points errors, const GradientTarget& to) const {
+  void add_weight_gradient_transform(Program& program, PerPoint<float> sums,
+                                     const WeightGradient& to) const {
+    const double work = element_work * points() * tiling_.channels * filters() / batching.images;
+    program.add(routine_over(
+        "weight gradient transform", {layer.input.channels, batching.pieces_for(work)},
+        [=, this](const Microbatch& micro, Range some) {
+          for_phases(some, [&](Extent phase, Range rows) {
+            from_points(for_kernel_, sums.with(tiling_.channels, micro).take_rows(rows),
+                        kernel_tile(to.result(micro), phase, some), Write::assign);
+          });
+        }));
+    program.keep(sums.region);
+  }
+
+  void add_backward_data(Program& program, Band<Operand> errors, Kernels kernels,
+                         const GradientTarget& to) const {
     const Range tiles = errors.tiles;
-    const Points products =
-        reserve(program, Area::temporary, tiles, tiling_.channels, input.planar);
+    const auto products = reserve<float>(program, tiles, tiling_.channels, input.planar);
     program.add(matmul_routine("input gradient", tiles, [=, this](const Microbatch& micro) {
-      return Product{products.of(micro), errors.of(micro), kernels(micro[kernels_]).transposed()};
+      return Product{products.of(micro), errors.of(micro),
+                     kernels.with(tiling_.channels, micro).transposed()};
     }));
+    program.keep(errors.region);
     program.add(by_channels(
         "input gradient transform", tiles, input, [=, this](const Microbatch& micro, Range some) {
           const Matrix map = to.map.of(micro).take_columns(some);
-          if (tiles.begin == 0 && to.write == Write::assign) clear(map);
+          if (to.write == Write::assign) clear(map.take_rows(first_reached(tiles, micro)));
           for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
             for_phases(some, [&](Extent phase, Range columns) {
               from_points(for_input_, products.of(micro, tile).take_columns(columns),
@@ -270,7 +318,20 @@ class Winograd final : public Convolution, Operands {
             });
           }
         }));
-    program.release(products.region);
+    program.keep(products.region);
+  }
+
+  /// The rows of the input that these tiles are the first to reach; the last tiles get all the
+  /// rest. Clearing no more than those at a time leaves them in cache.
+  Range first_reached(Range tiles, const Microbatch& micro) const {
+    const auto reach = [&](Index count) -> Index {
+      if (count == 0) return 0;
+      if (count == tiling_.tiles.area()) return layer.input.height;
+      const Index lowest = corner_of(count - 1).height + tiling_.points.height;
+      return std::clamp<Index>(lowest * layer.stride.height - layer.padding.height, 0,
+                               layer.input.height);
+    };
+    return Range{reach(tiles.begin), reach(tiles.end)}.times(layer.input.width * micro.images);
   }
 
   Tiling tiling_;
@@ -280,14 +341,17 @@ class Winograd final : public Convolution, Operands {
   /// Of the tiles.
   Partition bands_;
   bool keep_input_;
-  Region kernels_;
-  Points last_inputs_;
+  Kernels kernels_;
+  Index forward_segment_ = 0;
+  Band<Operand> last_inputs_;
 };
 
 }  // namespace
 
 std::unique_ptr<Convolution> make_winograd(Operands operands, Extent tile, bool keep_input) {
-  return std::make_unique<Winograd>(std::move(operands), tile, keep_input);
+  if (operands.precision == Precision::bf16)
+    return std::make_unique<Winograd<Bf16>>(std::move(operands), tile, keep_input);
+  return std::make_unique<Winograd<float>>(std::move(operands), tile, keep_input);
 }
 
 }  // namespace convnet::engine

@@ -58,8 +58,12 @@ struct RowStrip {
     }
   }
   HWY_INLINE void add_to(double* totals, Vector sum) const {
-    std::array<float, lanes> parts{};
+    std::array<float, lanes> parts;
     Whole().store(sum, parts.data());
+    if (width == lanes && offset + lanes <= channels) {
+      for (Index lane = 0; lane < lanes; ++lane) totals[offset + lane] += parts[lane];
+      return;
+    }
     for_lanes([&](Index lane, Index channel) { totals[channel] += parts[lane]; });
   }
 
@@ -162,9 +166,10 @@ void activate_backward(Activation activation, Affine affine, const float* z, con
       Vector sum = splat(0);
       Vector moment = splat(0);
       strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-        const Vector before = access.load(z + at);
+        const Vector before = z != nullptr ? access.load(z + at) : splat(0);
         const Vector x = plus_any(hn::MulAdd(before, scale, shift), affine.added, at, access);
-        const Vector value = access.load(values + at) * formulas.slope(x, access.load(y + at));
+        const Vector after = y != nullptr ? access.load(y + at) : formulas.value(x);
+        const Vector value = access.load(values + at) * formulas.slope(x, after);
         access.store(value, values + at);
         sum += value;
         moment += value * (before - centre);

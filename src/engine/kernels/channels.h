@@ -22,7 +22,8 @@ struct Affine {
 void activate(Activation activation, Affine affine, Matrix z, float* y);
 
 /// gradient *= the activation's slope, and `sums` gets each channel's sum of the result. With a
-/// `centre`, `moments` gets each channel's sum of the result times (z - centre).
+/// `centre`, `moments` gets each channel's sum of the result times (z - centre). Either of `z` and
+/// `y` may be null if the slope and the moments can do without it.
 struct GradientSums {
   double* sums = nullptr;
   const float* centre = nullptr;

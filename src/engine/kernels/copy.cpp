@@ -1,7 +1,6 @@
 #include "engine/kernels/copy.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/kernels/targets.h"
 
@@ -71,58 +70,66 @@ void copy_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loop
                CONVNET_INLINE_LAMBDA { add_run(target, source, run); });
 }
 
-void scale_rows(Matrix to, Matrix factors, const float* row) {
-  for (Index i = 0; i < to.rows; ++i) {
-    const Vector factor = splat(factors.at(i, 0));
-    float* target = to.data + i * to.stride;
-    for_overlapping_vectors(to.columns, [=](Index at, auto access) CONVNET_INLINE_LAMBDA {
-      access.store(access.load(row + at) * factor, target + at);
-    });
+#if HWY_TARGET != HWY_SCALAR
+/// Four floats from each of some places, `step` apart.
+template <Index Width>
+HWY_INLINE auto load_fours(const float* from, Index step) {
+  const hn::CappedTag<float, Width> tag;
+  if constexpr (Width == 4) {
+    return hn::LoadU(tag, from);
+  } else {
+    return hn::Combine(tag, load_fours<Width / 2>(from + Width / 8 * step, step),
+                       load_fours<Width / 2>(from, step));
   }
 }
+
+/// Blocks of four rows and the widest vector that fits. The last ones overlap those before.
+template <Index Width = lanes>
+HWY_INLINE void transpose_blocks(Matrix to, Matrix from) {
+  if constexpr (Width > 4) {
+    if (to.columns < Width) return transpose_blocks<Width / 2>(to, from);
+  }
+  const hn::CappedTag<float, Width> tag;
+  for (Index next_column = 0; next_column < to.columns; next_column += Width) {
+    const Index column = HWY_MIN(next_column, to.columns - Width);
+    for (Index next_row = 0; next_row < to.rows; next_row += 4) {
+      const Index row = HWY_MIN(next_row, to.rows - 4);
+      const float* source = from.data + column * from.stride + row;
+      const auto a = load_fours<Width>(source, 4 * from.stride);
+      const auto b = load_fours<Width>(source + from.stride, 4 * from.stride);
+      const auto c = load_fours<Width>(source + 2 * from.stride, 4 * from.stride);
+      const auto d = load_fours<Width>(source + 3 * from.stride, 4 * from.stride);
+      const auto low_ac = hn::InterleaveLower(tag, a, c);
+      const auto low_bd = hn::InterleaveLower(tag, b, d);
+      const auto high_ac = hn::InterleaveUpper(tag, a, c);
+      const auto high_bd = hn::InterleaveUpper(tag, b, d);
+      float* target = to.data + row * to.stride + column;
+      hn::StoreU(hn::InterleaveLower(tag, low_ac, low_bd), tag, target);
+      hn::StoreU(hn::InterleaveUpper(tag, low_ac, low_bd), tag, target + to.stride);
+      hn::StoreU(hn::InterleaveLower(tag, high_ac, high_bd), tag, target + 2 * to.stride);
+      hn::StoreU(hn::InterleaveUpper(tag, high_ac, high_bd), tag, target + 3 * to.stride);
+    }
+  }
+}
+#endif
 
 /// `to` is row-major and `from` column-major.
 void transpose(Matrix to, Matrix from) {
-  Index rows = 0;
-  Index columns = 0;
 #if HWY_TARGET != HWY_SCALAR
-  const hn::Full128<float> four;
-  rows = to.rows / 4 * 4;
-  columns = to.columns / 4 * 4;
-  for (Index row = 0; row < rows; row += 4) {
-    for (Index column = 0; column < columns; column += 4) {
-      const float* source = from.data + column * from.stride + row;
-      const auto a = hn::LoadU(four, source);
-      const auto b = hn::LoadU(four, source + from.stride);
-      const auto c = hn::LoadU(four, source + 2 * from.stride);
-      const auto d = hn::LoadU(four, source + 3 * from.stride);
-      const auto low_ac = hn::InterleaveLower(four, a, c);
-      const auto low_bd = hn::InterleaveLower(four, b, d);
-      const auto high_ac = hn::InterleaveUpper(four, a, c);
-      const auto high_bd = hn::InterleaveUpper(four, b, d);
-      float* target = to.data + row * to.stride + column;
-      hn::StoreU(hn::InterleaveLower(four, low_ac, low_bd), four, target);
-      hn::StoreU(hn::InterleaveUpper(four, low_ac, low_bd), four, target + to.stride);
-      hn::StoreU(hn::InterleaveLower(four, high_ac, high_bd), four, target + 2 * to.stride);
-      hn::StoreU(hn::InterleaveUpper(four, high_ac, high_bd), four, target + 3 * to.stride);
-    }
-  }
+  if (to.rows >= 4 && to.columns >= 4) return transpose_blocks(to, from);
 #endif
-  for (Index row = columns == to.columns ? rows : 0; row < to.rows; ++row) {
-    for (Index column = row < rows ? columns : 0; column < to.columns; ++column) {
+  for (Index row = 0; row < to.rows; ++row) {
+    for (Index column = 0; column < to.columns; ++column)
       to.data[row * to.stride + column] = from.data[column * from.stride + row];
-    }
   }
 }
 
-// Highway's own conversion truncates before version 1.1. The compiler vectorises this loop.
-void round_lines(std::uint16_t* to, Matrix from) {
+void round_lines(Bf16* to, Matrix from) {
   const Index length = from.line_length();
   for (Index line = 0; line < from.lines(); ++line) {
-    for (Index i = 0; i < length; ++i) {
-      const auto bits = std::bit_cast<std::uint32_t>(from.data[line * from.stride + i]);
-      to[line * length + i] = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
-    }
+    for_overlapping_vectors(length, [=](Index at, auto access) CONVNET_INLINE_LAMBDA {
+      access.store(access.load(from.data + line * from.stride + at), to + line * length + at);
+    });
   }
 }
 
@@ -134,7 +141,6 @@ HWY_AFTER_NAMESPACE();
 namespace convnet::engine {
 
 HWY_EXPORT(copy_runs);
-HWY_EXPORT(scale_rows);
 HWY_EXPORT(transpose);
 HWY_EXPORT(round_lines);
 
@@ -165,10 +171,6 @@ void copy(Matrix to, Matrix from) {
   copy_alike(to, from, Write::assign);
 }
 
-void copy_scaled(Matrix to, Matrix factors, const float* row) {
-  CONVNET_DISPATCH(scale_rows)(to, factors, row);
-}
-
 void clear(Matrix matrix) {
   const bool dense = matrix.stride == matrix.line_length();
   const Index length = dense ? matrix.rows * matrix.columns : matrix.line_length();
@@ -177,7 +179,7 @@ void clear(Matrix matrix) {
   }
 }
 
-void round_to_bf16(std::uint16_t* to, Matrix from) { CONVNET_DISPATCH(round_lines)(to, from); }
+void round_to_bf16(Bf16* to, Matrix from) { CONVNET_DISPATCH(round_lines)(to, from); }
 
 }  // namespace convnet::engine
 #endif

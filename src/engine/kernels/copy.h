@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 
 #include "engine/matrix.h"
 
@@ -30,12 +29,9 @@ void copy_alike(Matrix to, Matrix from, Write write);
 /// Copies between matrices of the same shape and any layouts.
 void copy(Matrix to, Matrix from);
 
-/// Sets each row of a row-major matrix to `row` times its entry in the one column of `factors`.
-void copy_scaled(Matrix to, Matrix factors, const float* row);
-
 void clear(Matrix matrix);
 
 /// Rounds to nearest even, and packs the lines one after another.
-void round_to_bf16(std::uint16_t* to, Matrix from);
+void round_to_bf16(Bf16* to, Matrix from);
 
 }  // namespace convnet::engine

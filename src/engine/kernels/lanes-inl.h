@@ -8,6 +8,8 @@
 #endif
 
 #include <algorithm>
+#include <cstdint>
+#include <type_traits>
 
 #include <hwy/highway.h>
 
@@ -35,6 +37,15 @@ HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
 struct Whole {
   HWY_INLINE Vector load(const float* from) const { return hn::LoadU(floats, from); }
   HWY_INLINE void store(Vector value, float* to) const { hn::StoreU(value, floats, to); }
+  /// Rounds to nearest even. Highway's own conversion truncates before version 1.1.
+  HWY_INLINE void store(Vector value, std::uint16_t* to) const {
+    const Words words;
+    const auto bits = hn::BitCast(words, value);
+    const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1));
+    const auto upper = hn::ShiftRight<16>(bits + hn::Set(words, 0x7FFF) + odd);
+    const hn::Rebind<std::uint16_t, Floats> halves;
+    hn::StoreU(hn::DemoteTo(halves, hn::BitCast(Integers(), upper)), halves, to);
+  }
   HWY_INLINE Vector keep(Vector value) const { return value; }
 };
 
@@ -49,9 +60,11 @@ struct Part {
     std::copy_n(from, HWY_MIN(count, lanes), values);
     return Whole().load(values);
   }
-  HWY_INLINE void store(Vector value, float* to) const {
-    if constexpr (is_avx) return hn::BlendedStore(value, mask, floats, to);
-    float values[lanes];
+  template <typename T>
+  HWY_INLINE void store(Vector value, T* to) const {
+    if constexpr (is_avx && std::is_same_v<T, float>)
+      return hn::BlendedStore(value, mask, floats, to);
+    T values[lanes];
     Whole().store(value, values);
     std::copy_n(values, HWY_MIN(count, lanes), to);
   }
@@ -76,6 +89,13 @@ HWY_INLINE void for_overlapping_vectors(Index count, const Body& body) {
   if (count < lanes) return body(0, Part(count));
   for (Index at = 0; at < count; at += lanes)
     body(at < count - lanes ? at : count - lanes, Whole());
+}
+
+/// Calls `body(i)` for each i below a small count, unrolled so that arrays can live in registers.
+template <int Count, typename Body>
+HWY_INLINE void unrolled(const Body& body) {
+#pragma GCC unroll 16
+  for (int i = 0; i < Count; ++i) body(i);
 }
 
 HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }

@@ -30,8 +30,17 @@ HWY_INLINE Vector limited(Vector x, float limit) {
   const Vector within = hn::Min(splat(limit), hn::Max(splat(-limit), x));
   return is_avx ? within : hn::IfThenElse(hn::Eq(x, x), within, x);
 }
+
+/// Within 2e-7 relative, up to +-87. It is 2^n e^r, with a minimax polynomial for e^r.
 HWY_INLINE Vector exponential(Vector x) {
-  return hn::IfThenElse(hn::Eq(x, x), hn::Exp(floats, limited(x, 87)), x);
+  x = limited(x, 87);
+  // Adding this leaves n + 127, a float's exponent, in the last bits.
+  const Vector rounder = splat(0x1.8p23F + 127);
+  const Vector rounded = hn::MulAdd(x, splat(1.44269504F), rounder);
+  const Vector n = rounded - rounder;
+  const Vector r = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
+  return hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(Words(), rounded))) *
+         polynomial(r, 1, 0.999999707F, 0.499991491F, 0.166676365F, 0.0418979877F, 0.00829031783F);
 }
 
 HWY_INLINE Vector logistic(Vector x) { return splat(1) / (splat(1) + exponential(hn::Neg(x))); }
@@ -49,13 +58,15 @@ HWY_INLINE Vector hyperbolic_tangent(Vector x) {
 constexpr float normal_peak = 0.3989422804F;
 HWY_INLINE Vector bell(Vector x) { return exponential(splat(-0.5F) * x * x); }
 
-/// Its integral: Abramowitz and Stegun 26.2.17, within 7.5e-8.
+/// Its integral: a minimax rational fit on [-5.5, 5.5], within 2e-7. Below that it is exactly 0.
 HWY_INLINE Vector normal_distribution(Vector x) {
-  const Vector t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.2316419F), splat(1));
-  const Vector tail =
-      bell(x) * splat(normal_peak) * t *
-      polynomial(t, 0.319381530F, -0.356563782F, 1.781477937F, -1.821255978F, 1.330274429F);
-  return hn::IfThenElse(x > splat(0), splat(1) - tail, tail);
+  const Vector within = limited(x, 5.5);
+  const Vector square = within * within;
+  const Vector ratio = polynomial(square, 3.989422321e-1F, 3.385198489e-2F, 4.677217454e-3F,
+                                  1.688187476e-4F, 6.352052878e-6F, 2.274978428e-8F) /
+                       polynomial(square, 1, 2.515202463e-1F, 2.864548564e-2F, 1.884405152e-3F,
+                                  7.364520570e-5F, 1.197511551e-6F);
+  return hn::IfThenZeroElse(x < splat(-5.5), hn::MulAdd(within, ratio, splat(0.5)));
 }
 
 }  // namespace convnet::engine::HWY_NAMESPACE

@@ -16,17 +16,19 @@ namespace convnet::engine::HWY_NAMESPACE {
 namespace {
 
 /// One end of a pass: cells `step` apart along the axis, repeated for lines and for tracks.
+template <typename T>
 struct Side {
-  float* data;
+  T* data;
   Index step;
   Index line_stride;
   Index track_stride;
 };
 
 /// A transform along one axis of a tile, for each track (a row or column of the tile).
+template <typename Point>
 struct Pass {
-  Side cells;
-  Side points;
+  Side<float> cells;
+  Side<Point> points;
   Range existing;
   Index tracks;
   Index lines;
@@ -57,7 +59,8 @@ struct Sum {
 /// overlaps the one before, unless the run is shorter than that; then loads go on into a Buffer's
 /// slack.
 struct Store {
-  HWY_INLINE void operator()(Vector value, float* to) const {
+  template <typename T>
+  HWY_INLINE void operator()(Vector value, T* to) const {
     if (HWY_LIKELY(length >= lanes)) return Whole().store(value, to);
     Part(length).store(value, to);
   }
@@ -70,15 +73,15 @@ struct Store {
 };
 
 /// Calls `Kernel(cells, points, pass, existing cells as bits, store)` for each vector of a pass.
-template <auto Kernel>
-void run_pass(const Pass pass) {
+template <auto Kernel, typename Point>
+void run_pass(const Pass<Point> pass) {
   const unsigned existing = (1U << pass.existing.end) - (1U << pass.existing.begin);
   const Index last = HWY_MAX(pass.length - lanes, 0);
   for (Index track = 0; track < pass.tracks; ++track) {
     for (Index line = 0; line < pass.lines; ++line) {
       float* cells =
           pass.cells.data + track * pass.cells.track_stride + line * pass.cells.line_stride;
-      float* points =
+      Point* points =
           pass.points.data + track * pass.points.track_stride + line * pass.points.line_stride;
       for (Index next = 0; next < pass.length; next += lanes) {
         const Index at = HWY_MIN(next, last);
@@ -104,20 +107,21 @@ struct Axis {
     return table;
   }();
 
-  static HWY_INLINE void expand(const float* from, float* to, const Pass& pass, unsigned existing,
-                                Store store) {
+  template <typename Point>
+  static HWY_INLINE void expand(const float* from, Point* to, const Pass<Point>& pass,
+                                unsigned existing, Store store) {
     Vector cells[Size];
-#pragma GCC unroll 9
+#pragma GCC unroll 10
     for (int k = 0; k < Size; ++k) {
       cells[k] = splat(0);
       if (HWY_LIKELY(existing >> k & 1))
         cells[k] = Whole().load(std::exchange(from, from + pass.cells.step));
     }
-#pragma GCC unroll 9
+#pragma GCC unroll 10
     for (int row = 0; row < rows; ++row) {
       Sum even;
       Sum odd;
-#pragma GCC unroll 9
+#pragma GCC unroll 10
       for (int k = 0; k < Size; ++k) {
         if (row < pairs && k % 2 == 1) {
           odd.add(cells[k], weights[row][k]);
@@ -131,10 +135,10 @@ struct Axis {
     }
   }
 
-  static HWY_INLINE void contract(float* to, const float* from, const Pass& pass, unsigned existing,
-                                  Store store) {
+  static HWY_INLINE void contract(float* to, const float* from, const Pass<float>& pass,
+                                  unsigned existing, Store store) {
     Sum cells[Size];
-#pragma GCC unroll 9
+#pragma GCC unroll 10
     for (int row = 0; row < rows; ++row) {
       Vector even = Whole().load(std::exchange(from, from + pass.points.step));
       Vector odd = even;
@@ -143,10 +147,10 @@ struct Axis {
         even += mirrored;
         odd -= mirrored;
       }
-#pragma GCC unroll 9
+#pragma GCC unroll 10
       for (int k = 0; k < Size; ++k) cells[k].add(k % 2 == 0 ? even : odd, weights[row][k]);
     }
-#pragma GCC unroll 9
+#pragma GCC unroll 10
     for (int k = 0; k < Size; ++k) {
       if (HWY_UNLIKELY((existing >> k & 1) == 0)) continue;
       if (pass.write == Write::add) {
@@ -160,14 +164,21 @@ struct Axis {
 };
 
 struct Kernels {
-  void (*expand)(Pass);
-  void (*contract)(Pass);
+  void (*expand)(Pass<float>);
+  void (*contract)(Pass<float>);
+  void (*expand_and_round)(Pass<Bf16>);
 };
 
 template <int Place, int Points = Place / max_points + 1,
           int Size = HWY_MIN(HWY_MAX(Place % max_points + 1, 2), Points)>
-constexpr Kernels kernels_at{&run_pass<Axis<Points, Size>::expand>,
-                             &run_pass<Axis<Points, Size>::contract>};
+constexpr Kernels kernels_at = [] {
+  using Transform = Axis<Points, Size>;
+  Kernels kernels{&run_pass<Transform::template expand<float>, float>,
+                  &run_pass<Transform::contract, float>, nullptr};
+  if constexpr (Points <= max_bf16_points)
+    kernels.expand_and_round = &run_pass<Transform::template expand<Bf16>, Bf16>;
+  return kernels;
+}();
 
 template <int... Places>
 constexpr auto kernel_table(std::integer_sequence<int, Places...> /*places*/) {
@@ -181,16 +192,15 @@ Kernels kernels_for(const AxisTransform& axis) {
 }
 
 /// Both passes, a chunk of each cell at a time so that what lies between them stays in cache.
-void transform_tile(const TileTransform& transform, const Tile& tile, Stack stack, bool expanding,
-                    Write write) {
+template <typename Point, typename Passes>
+HWY_INLINE void for_chunks(const TileTransform& transform, const Tile& tile, StackOf<Point> stack,
+                           Write write, const Passes& passes) {
   constexpr Index chunk = 256;
   constexpr Index cell = staggered(chunk);
   HWY_ALIGN_MAX float between[max_points * max_points * cell];
-  const Kernels down = kernels_for(transform.down);
-  const Kernels across = kernels_for(transform.across);
 
   const Matrix& cells = tile.first;
-  const Matrix& points = stack.first;
+  const MatrixOf<Point>& points = stack.first;
   const bool dense = cells.stride == cells.line_length() && points.stride == cells.stride;
   const Index lines = dense ? 1 : cells.lines();
   const Index length = dense ? cells.rows * cells.columns : cells.line_length();
@@ -202,7 +212,7 @@ void transform_tile(const TileTransform& transform, const Tile& tile, Stack stac
     const Index count = HWY_MIN(lines_at_once, lines - line);
     for (Index at = 0; at < length; at += chunk) {
       const Index run = HWY_MIN(chunk, length - at);
-      const Pass vertical{
+      const Pass<float> vertical{
           {cells.data + line * cells.stride + at, tile.down, cells.stride, tile.across},
           {between, track, pitch, cell},
           tile.rows,
@@ -210,23 +220,46 @@ void transform_tile(const TileTransform& transform, const Tile& tile, Stack stac
           count,
           run,
           write};
-      const Pass horizontal{{between, cell, pitch, track},
-                            {points.data + line * points.stride + at, stack.step, points.stride,
-                             transform.across.points * stack.step},
-                            tile.columns,
-                            transform.down.points,
-                            count,
-                            run,
-                            Write::assign};
-      if (expanding) {
-        down.expand(vertical);
-        across.expand(horizontal);
-      } else {
-        across.contract(horizontal);
-        down.contract(vertical);
-      }
+      const Pass<Point> horizontal{{between, cell, pitch, track},
+                                   {points.data + line * points.stride + at, stack.step,
+                                    points.stride, transform.across.points * stack.step},
+                                   tile.columns,
+                                   transform.down.points,
+                                   count,
+                                   run,
+                                   Write::assign};
+      passes(vertical, horizontal);
     }
   }
+}
+
+void expand_tile(const TileTransform& transform, const Tile& tile, Stack stack) {
+  const Kernels down = kernels_for(transform.down);
+  const Kernels across = kernels_for(transform.across);
+  for_chunks(transform, tile, stack, Write::assign,
+             [&](const auto& vertical, const auto& horizontal) {
+               down.expand(vertical);
+               across.expand(horizontal);
+             });
+}
+
+void expand_and_round_tile(const TileTransform& transform, const Tile& tile, StackOf<Bf16> stack) {
+  const Kernels down = kernels_for(transform.down);
+  const Kernels across = kernels_for(transform.across);
+  for_chunks(transform, tile, stack, Write::assign,
+             [&](const auto& vertical, const auto& horizontal) {
+               down.expand(vertical);
+               across.expand_and_round(horizontal);
+             });
+}
+
+void contract_tile(const TileTransform& transform, const Tile& tile, Stack stack, Write write) {
+  const Kernels down = kernels_for(transform.down);
+  const Kernels across = kernels_for(transform.across);
+  for_chunks(transform, tile, stack, write, [&](const auto& vertical, const auto& horizontal) {
+    across.contract(horizontal);
+    down.contract(vertical);
+  });
 }
 
 }  // namespace
@@ -236,14 +269,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace convnet::engine {
 
-HWY_EXPORT(transform_tile);
+HWY_EXPORT(expand_tile);
+HWY_EXPORT(expand_and_round_tile);
+HWY_EXPORT(contract_tile);
 
 void to_points(const TileTransform& transform, const Tile& from, Stack to) {
-  CONVNET_DISPATCH(transform_tile)(transform, from, to, true, Write::assign);
+  CONVNET_DISPATCH(expand_tile)(transform, from, to);
+}
+
+void to_points(const TileTransform& transform, const Tile& from, StackOf<Bf16> to) {
+  CONVNET_DISPATCH(expand_and_round_tile)(transform, from, to);
 }
 
 void from_points(const TileTransform& transform, Stack from, const Tile& to, Write write) {
-  CONVNET_DISPATCH(transform_tile)(transform, to, from, false, write);
+  CONVNET_DISPATCH(contract_tile)(transform, to, from, write);
 }
 
 }  // namespace convnet::engine

@@ -18,6 +18,8 @@ struct Tile {
 
 /// Transforms every element of the cells. `to` has a matrix for each point, in the cells' layout.
 void to_points(const TileTransform& transform, const Tile& from, Stack to);
+/// The same, rounded at the end. For up to max_bf16_points.
+void to_points(const TileTransform& transform, const Tile& from, StackOf<Bf16> to);
 
 /// The adjoint of to_points.
 void from_points(const TileTransform& transform, Stack from, const Tile& to, Write write);
