@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ struct Arguments {
   bool slurm = false;
   Index tasks = SlurmRequest().tasks;
   bool dry_run = false;
+  bool full = false;
   bool json = false;
   int threads = 0;
 };
@@ -58,7 +60,8 @@ void declare_options(Command& command, Arguments& arguments) {
       "the most tasks in a Slurm array (default: 32)")(
       "stage", po::value(&arguments.stage)->value_name("STAGE"),
       "tune or confirm: run up to that stage and write no summary; summary: only write it, from "
-      "the runs so far");
+      "the runs so far")("full", po::bool_switch(&arguments.full),
+                         "print every table and the method, as summary.md has them");
   command.threads_option(arguments.threads);
   command.json_option(arguments.json);
 }
@@ -141,23 +144,29 @@ void submit(Sweep& sweep, const Workload& work, const fs::path& folder,
       folder.string());
 }
 
-void work_on(Sweep& sweep, const std::string& stage, Shard shard, const std::atomic<bool>& stop) {
-  SweepOptions options{.shard = shard,
-                       .last_stage = stage == "tune" ? Stage::tune : Stage::confirm,
-                       .publish_meanwhile = stage.empty(),
-                       .stop = &stop};
+/// Does one stage or all, and returns the results if that stage writes any.
+std::optional<Summary> work_on(Sweep& sweep, const std::string& stage, Shard shard,
+                               const std::atomic<bool>& stop) {
+  SweepOptions options = with_reports({.shard = shard,
+                                       .last_stage = stage == "tune" ? Stage::tune : Stage::confirm,
+                                       .publish_meanwhile = stage.empty(),
+                                       .stop = &stop});
   Progress progress("starting", "images");
   options.on_progress = [&](const SweepProgress& now) {
     progress.relabel(fmt::format("{} {}/{}", to_string(now.stage), now.runs_done, now.runs));
     progress.update(now.images_done, now.images);
   };
-  options.on_run = [](auto&&... run) { write_run_report(run...); };
   options.on_note = [&](const std::string& line) {
     progress.clear();
     note("Note: {}\n", line);
   };
-  if (stage == "summary") return sweep.revisit_runs(options);
+  if (stage.empty()) return run_sweep(sweep, options);
+  if (stage == "summary") {
+    sweep.revisit_runs(options);
+    return sweep.publish(options);
+  }
   sweep.run(options);
+  return std::nullopt;
 }
 
 int run_command(const Command& command, Arguments& arguments) {
@@ -172,6 +181,10 @@ int run_command(const Command& command, Arguments& arguments) {
   loading.clear();
   for (const RunData* data : sweep.data()) print_data_summary(*data);
 
+  if (const std::string change = sweep.growth(); !change.empty()) {
+    note("The plan of {} has changed: {}. Runs with the same config and data are kept.\n",
+         folder.string(), change);
+  }
   const Workload work = sweep.workload();
   if (arguments.dry_run) {
     print_dry_run(sweep, work, team, arguments.json);
@@ -184,12 +197,9 @@ int run_command(const Command& command, Arguments& arguments) {
   }
 
   const std::atomic<bool>& stop = catch_stop_signals();
-  work_on(sweep, arguments.stage, shard, stop);
-  if (arguments.stage.empty() || arguments.stage == "summary") {
-    const Summary summary =
-        sweep.publish([&](const Summary& it) { write_sweep_report(folder, it); });
+  if (const auto summary = work_on(sweep, arguments.stage, shard, stop)) {
     note("\n");
-    fmt::print("{}", arguments.json ? to_json_text(summary) : to_text(summary));
+    fmt::print("{}", arguments.json ? to_json_text(*summary) : to_text(*summary, arguments.full));
     std::fflush(stdout);
     note("\nResults are in {}; open {}\n", folder.string(), (folder / report_file_name).string());
   } else if (arguments.json) {
@@ -209,9 +219,9 @@ int main(int argc, char** argv) {
        .usage = {"PLAN [OPTIONS]", "PLAN --slurm [OPTIONS] [-- SBATCH_OPTIONS]"},
        .summary = "Trains every arm of a plan with many seeds, and says which differences are more "
                   "than seed\n"
-                  "noise. The same command again resumes; more seeds extend the sweep. --set also "
-                  "reaches the\n"
-                  "plan's own keys: sweep.seeds, vary.net.activation, tune.seeds.",
+                  "noise. The same command again resumes; more seeds, arms or trials extend the "
+                  "sweep. --set also\n"
+                  "reaches the plan's own keys: sweep.seeds, vary.net.activation, tune.seeds.",
        .examples = {"convnet-sweep tanh_vs_relu --dry-run",
                     "convnet-sweep tanh_vs_relu --data fashion-mnist --out runs/fashion",
                     "convnet-sweep my.sweep --set sweep.seeds=40",

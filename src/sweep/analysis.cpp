@@ -3,99 +3,82 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <utility>
+#include <span>
 
+#include "convnet/model/build.h"
 #include "sweep/anatomy.h"
+#include "sweep/comparisons.h"
 #include "sweep/curves.h"
 #include "sweep/failure.h"
 #include "sweep/method.h"
+#include "sweep/run_files.h"
 #include "sweep/statistics.h"
 #include "sweep/wording.h"
 
 namespace convnet {
 namespace {
 
-/// All pairs of ten arms. For more, leads by epoch would be most of summary.json.
-constexpr std::size_t most_pairs_by_epoch = 45;
-
-/// Empty unless every run has that accuracy.
-std::optional<double> mean_over(const std::vector<SeedResult>& runs,
-                                std::optional<double> SeedResult::*accuracy) {
+std::optional<double> mean_on_unseen(const std::vector<SeedResult>& runs) {
   std::vector<double> values;
   for (const SeedResult& run : runs) {
-    if (!(run.*accuracy)) return std::nullopt;
-    values.push_back(*(run.*accuracy));
+    if (!run.test_accuracy_unseen) return std::nullopt;
+    values.push_back(*run.test_accuracy_unseen);
   }
   return spread_of(values).mean;
 }
 
-void measure_arm(const Summary& summary, const std::filesystem::path& folder, ArmSummary& arm) {
+Spread spread_of_runs(const Summary& summary, const std::vector<SeedResult>& runs) {
   std::vector<double> scores;
-  for (const SeedResult& run : arm.runs) scores.push_back(summary.score_of(run));
-  static_cast<Spread&>(arm) = spread_within(scores, {0, 1});
+  UnitMeans by_fold;
+  for (const SeedResult& run : runs) {
+    by_fold.add(run.fold, scores.emplace_back(summary.score_of(run)));
+  }
+  Spread spread = spread_within(scores, summary.metric.limits());
+  if (summary.folds > 0) {
+    spread.ci95 = spread_within(by_fold.values(), summary.metric.limits(), summary.folds).ci95;
+    spread.sd_ci95.reset();
+  }
+  return spread;
+}
+
+void measure_arm(const Summary& summary, const std::filesystem::path& folder, ArmSummary& arm) {
+  static_cast<Spread&>(arm) = spread_of_runs(summary, arm.runs);
   if (!arm.mean) return;
   if (arm.repeated) arm.ci95 = arm.sd_ci95 = std::nullopt;
-  arm.sampling_error = std::sqrt(*arm.mean * (1 - *arm.mean) / static_cast<double>(arm.images));
-  arm.validation_mean = mean_over(arm.runs, &SeedResult::validation_accuracy);
-  arm.mean_unseen = mean_over(arm.runs, &SeedResult::test_accuracy_unseen);
+  const Figures validation = mean_figures(arm.runs, &SeedResult::validation);
+  arm.means = summary.score == "test" ? mean_figures(arm.runs, &SeedResult::test) : validation;
+  const double accuracy = arm.means.accuracy.value_or(0);
+  arm.sampling_error = std::sqrt(accuracy * (1 - accuracy) / static_cast<double>(arm.images));
+  arm.validation_mean = validation[summary.metric.figure];
+  arm.mean_unseen = mean_on_unseen(arm.runs);
   arm.failed = std::ranges::count(arm.runs, true, &SeedResult::failed);
   arm.failed_ci95 = wilson_interval(arm.failed, arm.n);
   arm.diverged = std::ranges::count(arm.runs, RunStatus::diverged, &SeedResult::status);
   arm.diverged_ci95 = wilson_interval(arm.diverged, arm.n);
   arm.failure_cause = failure_cause(summary, arm, folder);
+  // With folds, more than the seed sets the runs apart.
+  if (summary.folds > 0) return;
   arm.mistakes = image_anatomy(arm.runs, folder);
   arm.best_seed = arm.repeated ? std::nullopt : best_seed_of(arm.runs);
 }
 
-PairedScores pair_by_seed(const Summary& summary, const ArmSummary& a, const ArmSummary& b) {
-  PairedScores pair{.independent = !a.repeated && !b.repeated};
-  for (const SeedResult& run : a.runs) {
-    const auto other = std::ranges::lower_bound(b.runs, run.seed, {}, &SeedResult::seed);
-    if (other == b.runs.end() || other->seed != run.seed) continue;
-    // Which class a dead network names is no merit.
-    const bool tie = run.failed && other->failed;
-    pair.differences.push_back(tie ? 0 : summary.score_of(run) - summary.score_of(*other));
-    pair.any_failed = pair.any_failed || run.failed || other->failed;
-  }
-  return pair;
-}
-
-void compare_arms(Summary& summary, const std::vector<ArmCurves>& curves) {
-  std::map<std::string_view, std::size_t> place_of;
-  for (const ArmSummary& arm : summary.arms) place_of.emplace(arm.name, place_of.size());
-  std::vector<std::pair<std::size_t, std::size_t>> sides;
-  std::vector<PairedScores> pairs;
-  for (const Comparison& wanted : summary.comparisons) {
-    const std::size_t a = place_of.at(wanted.a);
-    const std::size_t b = place_of.at(wanted.b);
-    PairedScores pair = pair_by_seed(summary, summary.arms[a], summary.arms[b]);
-    if (pair.differences.empty()) continue;
-    sides.emplace_back(a, b);
-    pairs.push_back(std::move(pair));
-  }
-
-  summary.comparisons = compare_pairs(pairs, summary.margin);
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    const ArmSummary& a = summary.arms[sides[i].first];
-    const ArmSummary& b = summary.arms[sides[i].second];
-    Comparison& comparison = summary.comparisons[i];
-    comparison.a = a.name;
-    comparison.b = b.name;
-    if (summary.mostly_failed(a) || summary.mostly_failed(b)) {
-      comparison.verdict = Verdict::failed;
-      comparison.seeds_needed.reset();
-    } else if (comparison.verdict != Verdict::none) {
-      if (sides.size() <= most_pairs_by_epoch) {
-        comparison.by_epoch = lead_by_epoch(curves[sides[i].first], curves[sides[i].second]);
-      }
-      // The tests' error rates hold for one look, at the planned number of seeds.
-      if (!summary.complete) {
-        comparison.verdict = Verdict::inconclusive;
-        comparison.seeds_needed.reset();
-      }
+void measure_cost(std::span<const std::optional<RunRecord>> records,
+                  const std::filesystem::path& folder, ArmSummary& arm) {
+  std::vector<double> seconds;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const std::optional<RunRecord>& record = records[i];
+    if (!record) continue;
+    if (record->status != RunStatus::diverged || arm.diverged == arm.n) {
+      seconds.push_back(record->seconds);
     }
-    comparison.conclusion = conclusion_of(summary, comparison, a, b);
+    const auto config = arm.parameters ? std::nullopt : intact_config(folder / arm.runs[i].folder);
+    if (!config) continue;
+    const Architecture network = build_architecture(
+        *config, record->data.shape, static_cast<int>(record->data.class_names.size()));
+    arm.parameters = parameter_count(network);
+    arm.multiply_adds = multiply_adds(network);
   }
+  arm.seconds = spread_of(seconds).mean;
 }
 
 /// The highest test figure of many is too high by luck, so the choice is made on validation. Arms
@@ -111,8 +94,9 @@ std::vector<std::string> best_arms(const Summary& summary) {
     const auto validated = [](const ArmSummary* arm) { return arm->validation_mean.has_value(); };
     if (!std::ranges::all_of(arms, validated)) continue;
     // Of means that differ by rounding alone, the first.
-    const auto lower = [](const ArmSummary* a, const ArmSummary* b) {
-      return a->validation_mean.value_or(0) + 1e-12 < b->validation_mean.value_or(0);
+    const auto lower = [&](const ArmSummary* a, const ArmSummary* b) {
+      return summary.metric.gain(b->validation_mean.value_or(0) - a->validation_mean.value_or(0)) >
+             1e-12;
     };
     names.push_back(std::ranges::max(arms, lower)->name);
   }
@@ -125,11 +109,15 @@ void analyse(Summary& summary, const std::filesystem::path& folder, Team& team) 
   std::vector<ArmCurves> curves(summary.arms.size());
   team.for_each(std::ssize(summary.arms), [&](Index index, int /*worker*/) {
     ArmSummary& arm = summary.arms[index];
-    curves[index] = read_curves(arm.runs, folder);
+    std::vector<std::optional<RunRecord>> records;
+    records.reserve(arm.runs.size());
+    for (const SeedResult& run : arm.runs) records.push_back(intact_record(folder / run.folder));
+    curves[index] = curves_of(summary.metric, arm.runs, records);
     arm.repeated = curves[index].repeated;
     measure_arm(summary, folder, arm);
+    measure_cost(records, folder, arm);
   });
-  summary.complete = summary.runs_finished() == summary.seeds * std::ssize(summary.arms);
+  summary.complete = summary.runs_finished() == summary.runs_per_arm() * std::ssize(summary.arms);
   compare_arms(summary, curves);
   summary.best = best_arms(summary);
   summary.method = method_of(summary);

@@ -14,7 +14,7 @@ std::optional<ImageAnatomy> image_anatomy(std::span<const SeedResult> runs,
   ImageAnatomy anatomy;
   std::vector<Index> times_wrong;
   for (const SeedResult& run : runs) {
-    if (run.failed || !run.test_accuracy) continue;
+    if (run.failed || !run.test.accuracy) continue;
     const auto evaluation = intact_evaluation(folder / run.folder);
     if (!evaluation) continue;
     ++anatomy.runs;
@@ -39,10 +39,10 @@ std::optional<BestSeed> best_seed_of(std::span<const SeedResult> runs) {
   std::vector<double> validation;
   std::vector<double> test;
   for (const SeedResult& run : runs) {
-    if (run.failed || !run.validation_accuracy || !run.test_accuracy) continue;
+    if (run.failed || !run.validation.accuracy || !run.test.accuracy) continue;
     seeds.push_back(run.seed);
-    validation.push_back(*run.validation_accuracy);
-    test.push_back(*run.test_accuracy);
+    validation.push_back(*run.validation.accuracy);
+    test.push_back(*run.test.accuracy);
   }
   if (seeds.size() < 2) return std::nullopt;
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <optional>
-#include <utility>
+#include <tuple>
 
-#include "sweep/run_files.h"
 #include "sweep/statistics.h"
+#include "sweep/trial_result.h"
 
 namespace convnet {
 namespace {
@@ -21,33 +21,36 @@ bool same_losses(const EpochRecord& one, const EpochRecord& other) {
 
 }  // namespace
 
-ArmCurves read_curves(std::span<const SeedResult> runs, const std::filesystem::path& folder) {
-  ArmCurves curves{.repeated = runs.size() > 1};
-  std::vector<EpochRecord> first;
-  for (const SeedResult& run : runs) {
-    const auto record = run.failed ? std::nullopt : intact_record(folder / run.folder);
-    if (!record) {
+ArmCurves curves_of(Metric metric, std::span<const SeedResult> runs,
+                    std::span<const std::optional<RunRecord>> records) {
+  // Folds differ from one another, whatever the seed does.
+  ArmCurves curves{.repeated = runs.size() > 1 && runs.front().fold == 0};
+  const std::vector<EpochRecord>* first = nullptr;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::optional<RunRecord>& record = records[i];
+    if (runs[i].failed || !record) {
       curves.repeated = false;
       continue;
     }
-    if (first.empty()) first = record->epochs;
-    curves.repeated = curves.repeated && std::ranges::equal(first, record->epochs, same_losses);
+    if (first == nullptr) first = &record->epochs;
+    curves.repeated = curves.repeated && std::ranges::equal(*first, record->epochs, same_losses);
     for (const EpochRecord& row : record->epochs) {
-      if (row.epoch == 0 || !row.validation_accuracy) continue;
-      curves.validation[run.seed].push_back(*row.validation_accuracy);
+      const std::optional<double> value = figures_after(row)[metric.figure];
+      if (row.epoch > 0 && value) curves.validation[{runs[i].seed, runs[i].fold}].push_back(*value);
     }
   }
   return curves;
 }
 
-std::vector<EpochLead> lead_by_epoch(const ArmCurves& a, const ArmCurves& b) {
+std::vector<EpochLead> lead_by_epoch(const Summary& summary, const ArmCurves& a,
+                                     const ArmCurves& b) {
   constexpr Index most_epochs = 10;
-  std::vector<std::pair<std::span<const double>, std::span<const double>>> pairs;
+  std::vector<std::tuple<std::uint64_t, std::span<const double>, std::span<const double>>> pairs;
   Index epochs = std::numeric_limits<Index>::max();
-  for (const auto& [seed, curve] : a.validation) {
-    const auto other = b.validation.find(seed);
+  for (const auto& [run, curve] : a.validation) {
+    const auto other = b.validation.find(run);
     if (other == b.validation.end()) continue;
-    pairs.emplace_back(curve, other->second);
+    pairs.emplace_back(summary.unit_of({run.first, run.second}), curve, other->second);
     epochs = std::min({epochs, std::ssize(curve), std::ssize(other->second)});
   }
   std::vector<EpochLead> leads;
@@ -55,13 +58,14 @@ std::vector<EpochLead> lead_by_epoch(const ArmCurves& a, const ArmCurves& b) {
   for (Index nth = 0; nth < count; ++nth) {
     const Index at = nth * (epochs - 1) / std::max<Index>(count - 1, 1);
     EpochLead& lead = leads.emplace_back(EpochLead{.epoch = static_cast<int>(at) + 1});
-    std::vector<double> differences;
-    for (const auto& [one, other] : pairs) {
-      differences.push_back(one[at] - other[at]);
-      lead.wins += one[at] > other[at] ? 1 : 0;
-      lead.losses += one[at] < other[at] ? 1 : 0;
+    UnitMeans means;
+    for (const auto& [unit, one, other] : pairs) means.add(unit, one[at] - other[at]);
+    const std::vector<double> differences = means.values();
+    for (const double it : differences) {
+      if (it != 0) ++(summary.metric.gain(it) > 0 ? lead.wins : lead.losses);
     }
-    const Spread spread = spread_within(differences, any_difference);
+    const Spread spread =
+        spread_within(differences, summary.metric.difference_limits(), summary.folds);
     lead.difference = spread.mean.value_or(0);
     lead.ci95 = spread.ci95;
   }

@@ -16,12 +16,12 @@ constexpr Index most_probes = 8;
 constexpr double probe_seconds = 0.15;
 
 /// In training samples. Scoring one costs about a third as much.
-double effort_of(const Design& design, const Trial& trial, const Config& config) {
-  const RunData& data = design.data(trial.arm);
-  const Index scored = config.recipe.epochs * data.validation.size() +
-                       (design.scores_test(trial) ? data.test.size() : 0);
-  return static_cast<double>(config.recipe.epochs * data.train.size()) +
-         static_cast<double>(scored) / 3 + 1;
+double effort_of(const Design& design, const Trial& trial) {
+  const int epochs = design.epochs(trial);
+  const RunData& data = design.data(trial);
+  const Index scored =
+      epochs * data.validation.size() + (design.scores_test(trial) ? data.test.size() : 0);
+  return static_cast<double>(epochs * data.train.size()) + static_cast<double>(scored) / 3 + 1;
 }
 
 /// The seconds that the whole run would take on one worker.
@@ -35,10 +35,10 @@ double probe_trial(const Design& design, const Trial& trial, Team& alone) {
   options.on_progress = [&](const RunProgress& /*now*/) {
     enough = clock.seconds() > probe_seconds;
   };
-  const RunRecord record = train(config, design.data(trial.arm), alone, options).record;
+  const RunRecord record = train(config, design.data(trial), alone, options).record;
   if (record.finished() || record.train_images_per_second <= 0) return clock.seconds();
   return clock.seconds() - record.train_seconds +
-         effort_of(design, trial, config) / record.train_images_per_second;
+         effort_of(design, trial) / record.train_images_per_second;
 }
 
 }  // namespace
@@ -49,9 +49,9 @@ double estimate_trials(const Design& design, const std::vector<Trial>& trials, i
   std::vector<std::pair<double, const Trial*>> costs;
   for (const Trial& trial : trials) {
     const Config config = design.config(trial);
-    const RunData& data = design.data(trial.arm);
+    const RunData& data = design.data(trial);
     const Index each = multiply_adds(build_architecture(config, data.shape(), data.classes()));
-    costs.emplace_back(effort_of(design, trial, config) * static_cast<double>(each), &trial);
+    costs.emplace_back(effort_of(design, trial) * static_cast<double>(each), &trial);
   }
   std::ranges::stable_sort(costs, {},
                            [](const auto& it) { return std::pair(it.first, it.second->arm); });
@@ -59,7 +59,7 @@ double estimate_trials(const Design& design, const std::vector<Trial>& trials, i
   const Index count = std::ssize(costs);
   std::vector<double> seconds(std::min(count, most_probes));
   const Index groups = std::ssize(seconds);
-  side_by_side(team, at_once, groups, [&](Index group, Team& alone) {
+  side_by_side(team, {at_once}, groups, [&](Index group, Team& alone) {
     const Index begin = group * count / groups;
     const Index end = (group + 1) * count / groups;
     const auto& [cost, trial] = costs[(begin + end) / 2];

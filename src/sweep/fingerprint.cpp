@@ -1,14 +1,17 @@
 #include "sweep/fingerprint.h"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
 #include <nlohmann/json.hpp>
 
-#include "convnet/model/config.h"
 #include "io/file.h"
 #include "io/json_form.h"
+#include "sweep/grid.h"
+#include "sweep/missing_members.h"
+#include "sweep/plan.h"
 #include "sweep/summary.h"
 
 namespace convnet {
@@ -27,6 +30,11 @@ template <>
 struct JsonForm<Fingerprint> {
   static void members(const auto& member, auto& fingerprint) {
     member("plan", fingerprint.plan);
+    member("seeds", fingerprint.seeds);
+    member("later", fingerprint.later);
+    member("rearranged", fingerprint.rearranged);
+    member("predates_finalists", fingerprint.predates_finalists);
+    member("candidate", fingerprint.candidate);
     member("arms", fingerprint.arms);
   }
 };
@@ -37,14 +45,34 @@ constexpr int sweep_format_version = 2;
 
 using KeyValues = std::map<std::string, std::string>;
 
-auto read_sweep_file(const std::filesystem::path& folder, const auto& read) {
-  const std::filesystem::path file = folder / sweep_file_name;
-  return parse_json_with(read_file(file, Index{1} << 30), file.native(), read);
+/// The lists of [vary] or [tune].
+std::vector<Axis> listed_axes(const KeyValues& plan, std::string_view section) {
+  const auto items = [&](const std::string& key) {
+    std::vector<std::string> list;
+    if (plan.contains(key)) boost::iter_split(list, plan.at(key), boost::first_finder(", "));
+    return list;
+  };
+  std::vector<Axis> axes;
+  for (const std::string& key : items(fmt::format("[{}]", section))) {
+    const Axis& axis = axes.emplace_back(Axis{key, items(fmt::format("{}.{}", section, key))});
+    if (axis.values.empty()) throw InputError("it has no values for {}", key);
+  }
+  return axes;
+}
+
+std::vector<std::string> arm_names_in(const KeyValues& plan) {
+  const std::vector<Axis> varied = listed_axes(plan, "vary");
+  if (varied.empty()) return {plan.at("sweep.arch")};
+  if (grid_size(varied) > max_arms) throw InputError("it has too many arms");
+  const PointNamer name_of(varied);
+  std::vector<std::string> names;
+  for (const GridPoint& point : grid_points(varied)) names.push_back(name_of(point));
+  return names;
 }
 
 /// Version 1 is one flat list: the plan's keys, the first arm's settings, and "KEY in 'ARM'"
-/// wherever another arm differs. It does not list the arms, so their names come from `now`.
-Fingerprint from_version_1(const KeyValues& flat, const Fingerprint& now) {
+/// wherever another arm differs.
+Fingerprint from_version_1(const KeyValues& flat) {
   Fingerprint old;
   KeyValues common;
   for (const auto& [key, value] : flat) {
@@ -53,11 +81,12 @@ Fingerprint from_version_1(const KeyValues& flat, const Fingerprint& now) {
     if (of_plan) old.plan.emplace(key, value);
     if (!of_plan) common.emplace(key.substr(0, key.find(" in '")), value);
   }
-  if (old.plan.contains("[tune]")) old.plan["tune.finalists"] = "0";
+  old.predates_finalists = old.plan.contains("[tune]");
+  if (old.predates_finalists) old.plan["tune.finalists"] = "0";
 
-  for (const ArmFingerprint& arm : now.arms) {
+  for (const std::string& arm : arm_names_in(old.plan)) {
     const auto own = [&](const std::string& key) {
-      const auto found = flat.find(fmt::format("{} in '{}'", key, arm.name));
+      const auto found = flat.find(fmt::format("{} in '{}'", key, arm));
       return found != flat.end() ? found->second : common.at(key);
     };
     const auto section = [&](std::string_view name, const std::string& address) {
@@ -73,53 +102,37 @@ Fingerprint from_version_1(const KeyValues& flat, const Fingerprint& now) {
     const Index layers =
         std::min<Index>(std::stoi(own("the number of layers")), std::ssize(common));
     for (Index i = 1; i <= layers; ++i) config += section("conv", fmt::format("conv{}", i));
-    old.arms.push_back({arm.name, own("sweep.reseed"), own("the data's checksum"), config});
+    old.arms.push_back({arm, own("sweep.reseed"), own("the data's checksum"), config});
   }
   return old;
 }
 
-std::vector<std::string> plan_changes(const KeyValues& before, const KeyValues& now) {
-  std::vector<std::string> changed;
-  std::vector<std::string> one_sided;
-  for (const auto& [key, value] : now) {
-    const auto old = before.find(key);
-    if (old == before.end()) {
-      one_sided.push_back(fmt::format("{} is now {:.200}", key, value));
-    } else if (old->second != value) {
-      changed.push_back(fmt::format("{} was {:.200} and is now {:.200}", key, old->second, value));
-    }
+Fingerprint fingerprint_from(nlohmann::json json) {
+  Fingerprint fingerprint;
+  if (check_format_version(json, sweep_format_version) == 1) {
+    fingerprint = from_version_1(json.at("plan").get<KeyValues>());
+  } else {
+    add_missing_members<Fingerprint>(json);
+    read_json(fingerprint, json);
   }
-  for (const auto& [key, value] : before) {
-    if (!now.contains(key)) one_sided.push_back(fmt::format("{} is no longer {:.200}", key, value));
+  if (fingerprint.arms.empty()) throw InputError("it has no arms");
+  fingerprint.plan.emplace("sweep.metric", "accuracy");
+  for (const Axis& axis : listed_axes(fingerprint.plan, "tune")) {
+    fingerprint.candidate.emplace(axis.key, axis.values[0]);
   }
-  // Keys come and go as a consequence of other changes, which say more.
-  return changed.empty() ? one_sided : changed;
+  return fingerprint;
 }
 
-std::vector<std::string> arm_changes(const ArmFingerprint& before, const ArmFingerprint& now) {
-  const auto others = [](const ArmFingerprint& arm) {
-    return KeyValues{{"sweep.reseed", arm.reseed}, {"the data's checksum", arm.data_checksum}};
-  };
-  std::vector<std::string> lines = plan_changes(others(before), others(now));
-  if (before.config == now.config) return lines;
-  const auto changed = differences(ConfigText::parse(before.config).resolve(),
-                                   ConfigText::parse(now.config).resolve());
-  lines.insert(lines.end(), changed.begin(), changed.end());
-  return lines;
-}
-
-std::vector<std::string> changes_between(const Fingerprint& before, const Fingerprint& now) {
-  std::vector<std::string> lines = plan_changes(before.plan, now.plan);
-  // With other lists there are other arms.
-  if (!lines.empty()) return lines;
-  std::set<std::string> told;
-  for (std::size_t i = 0; i < now.arms.size(); ++i) {
-    for (const std::string& line : arm_changes(before.arms.at(i), now.arms[i])) {
-      if (!told.insert(line).second) continue;
-      lines.push_back(i == 0 ? line : fmt::format("{} in '{}'", line, now.arms[i].name));
-    }
+/// Earlier files have this figure only in the summary.
+Index seeds_in_summary(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / summary_file_name;
+  try {
+    return parse_json_with(
+        read_file(file, Index{1} << 30), file.native(),
+        [](const nlohmann::json& json) { return json.at("seeds").get<Index>(); });
+  } catch (const InputError&) {
+    return 0;
   }
-  return lines;
 }
 
 }  // namespace
@@ -130,25 +143,19 @@ std::string fingerprint_text(const Fingerprint& fingerprint) {
   return json_text(json, 2) + '\n';
 }
 
-std::vector<std::string> changes_since(const std::filesystem::path& folder,
-                                       const Fingerprint& now) {
-  // Both sides go through the file's text, which cannot hold every byte of a path.
+Fingerprint as_written(const Fingerprint& fingerprint) {
   Fingerprint written;
-  read_json(written, parse_json(fingerprint_text(now), sweep_file_name));
-  return read_sweep_file(folder, [&](const nlohmann::json& json) {
-    if (check_format_version(json, sweep_format_version) == 1) {
-      return changes_between(from_version_1(json.at("plan").get<KeyValues>(), written), written);
-    }
-    Fingerprint before;
-    read_json(before, json);
-    return changes_between(before, written);
-  });
+  read_json(written, parse_json(fingerprint_text(fingerprint), sweep_file_name));
+  return written;
 }
 
-bool predates_finalists(const std::filesystem::path& folder) {
-  return holds_sweep(folder) && read_sweep_file(folder, [](const nlohmann::json& json) {
-           return json.at("format_version") == 1;
-         });
+std::optional<Fingerprint> read_fingerprint(const std::filesystem::path& folder) {
+  if (!holds_sweep(folder)) return std::nullopt;
+  const std::filesystem::path file = folder / sweep_file_name;
+  Fingerprint fingerprint =
+      parse_json_with(read_file(file, Index{1} << 30), file.native(), fingerprint_from);
+  if (fingerprint.seeds == 0) fingerprint.seeds = seeds_in_summary(folder);
+  return fingerprint;
 }
 
 }  // namespace convnet

@@ -42,13 +42,6 @@ bool speaks_for_itself(const std::string& value) {
   return !sized && !number_in(value) && !vague.contains(canonical_name(value));
 }
 
-/// Only a layer's keys and augment.* need their section to be understood.
-std::string short_key(const std::string& key) {
-  const bool keep =
-      !key.starts_with("data.") && !key.starts_with("net.") && !key.starts_with("train.");
-  return keep ? key : key.substr(key.find('.') + 1);
-}
-
 bool evenly_spaced(const std::vector<double>& sorted) {
   const double step = sorted[1] - sorted[0];
   for (std::size_t i = 2; i < sorted.size(); ++i) {
@@ -85,6 +78,12 @@ Axis read_axis(const Entry& entry) {
   return axis;
 }
 
+std::string short_key(const std::string& key) {
+  const bool keep =
+      !key.starts_with("data.") && !key.starts_with("net.") && !key.starts_with("train.");
+  return keep ? key : key.substr(key.find('.') + 1);
+}
+
 double grid_size(std::span<const Axis> axes) {
   double size = 1;
   for (const Axis& axis : axes) size *= static_cast<double>(axis.values.size());
@@ -101,6 +100,11 @@ std::vector<GridPoint> grid_points(std::span<const Axis> axes) {
     }
   }
   return points;
+}
+
+std::size_t stride_of(std::span<const Axis> axes, std::string_view key) {
+  const auto axis = std::ranges::find(axes, key, &Axis::key);
+  return static_cast<std::size_t>(grid_size({std::next(axis), axes.end()}));
 }
 
 PointNamer::PointNamer(std::span<const Axis> axes) {

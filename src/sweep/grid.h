@@ -25,6 +25,12 @@ double grid_size(std::span<const Axis> axes);
 /// Every combination, with the last axis changing fastest.
 std::vector<GridPoint> grid_points(std::span<const Axis> axes);
 
+/// How far apart in that list two points lie that differ by one step of `key`.
+std::size_t stride_of(std::span<const Axis> axes, std::string_view key);
+
+/// A key without its section, where that is clear: "learning_rate", but "conv1.size".
+std::string short_key(const std::string& key);
+
 /// Names points as briefly as is clear: "relu, init_gain=4".
 class PointNamer {
  public:

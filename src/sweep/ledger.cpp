@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "convnet/core/error.h"
-#include "core/text.h"
 #include "io/file.h"
+#include "sweep/growth.h"
 #include "sweep/run_files.h"
 
 namespace convnet {
@@ -19,12 +19,11 @@ bool holds_sweep(const std::filesystem::path& folder) {
 }
 
 Ledger::Ledger(const Design& design, std::filesystem::path folder)
-    : design_(design),
-      folder_(std::move(folder)),
-      fingerprint_(design.fingerprint()),
-      claimed_(inspect()) {}
+    : design_(design), folder_(std::move(folder)), claimed_(inspect()) {
+  if (fingerprint_.rearranged) kept_.emplace(folder_);
+}
 
-bool Ledger::inspect() const {
+bool Ledger::inspect() {
   // sweep.json is written before all of these, so looking for it after them is free of races.
   for (const std::string_view name : {record_file_name,
                                       runs_file_name,
@@ -32,6 +31,8 @@ bool Ledger::inspect() const {
                                       markdown_file_name,
                                       latex_file_name,
                                       report_file_name,
+                                      suspects_file_name,
+                                      suspect_pictures_file_name,
                                       {"slurm"},
                                       to_string(Stage::tune),
                                       to_string(Stage::confirm)}) {
@@ -42,16 +43,11 @@ bool Ledger::inspect() const {
         "folder with --out",
         folder_.string(), name);
   }
-  if (!holds_sweep(folder_)) return false;
-
-  const auto changes = changes_since(folder_, fingerprint_);
-  if (changes.empty()) return true;
-  constexpr std::size_t most_shown = 6;
-
-  throw InputError(
-      "{} holds a sweep whose plan or data has changed: {}. Its runs are untouched; "
-      "undo the change, or choose another folder with --out",
-      folder_.string(), list_some(changes, most_shown, "; "));
+  const std::optional<Fingerprint> before = read_fingerprint(folder_);
+  fingerprint_ = before ? grown_from(*before, design_, folder_) : design_.fingerprint();
+  if (before && before->later != fingerprint_.later) growth_ = fingerprint_.later.back();
+  return before && before->later == fingerprint_.later &&
+         before->rearranged == fingerprint_.rearranged;
 }
 
 void Ledger::claim() {
@@ -77,48 +73,41 @@ bool Ledger::has_locks() const {
   return !held || held->exclusive();
 }
 
+std::string Ledger::identity_of(const Trial& trial) const {
+  return run_identity(trial.stage, design_.config(trial), design_.data(trial).source->checksum);
+}
+
+std::vector<Trial> Ledger::placed(std::vector<Trial> trials) const {
+  if (!kept_) return trials;
+  for (Trial& trial : trials) trial.folder = kept_->folder_for(identity_of(trial), trial.folder);
+  return trials;
+}
+
 const TrialResult* Ledger::result(const Trial& trial) {
   {
     const std::lock_guard guard(mutex_);
-    if (const auto known = results_.find(trial.folder); known != results_.end()) {
-      return &known->second;
-    }
+    const auto known = results_.find({trial.folder, trial.pause_after});
+    if (known != results_.end()) return &known->second;
   }
-  const auto record = intact_record(folder_ / trial.folder);
-  return record && record->finished() ? add(trial, *record) : nullptr;
+  const std::filesystem::path run = folder_ / trial.folder;
+  const auto record = intact_record(run);
+  if (!record) return nullptr;
+  if (const auto config = kept_ ? intact_config(run) : std::nullopt;
+      config && run_identity(trial.stage, *config, record->data.checksum) != identity_of(trial)) {
+    throw InputError(
+        "{} has just been taken by a run of an earlier plan; let that sweep end, then give this "
+        "command again",
+        run.string());
+  }
+  return add(trial, *record);
 }
 
 const TrialResult* Ledger::add(const Trial& trial, const RunRecord& record) {
-  const RunData& data = design_.data(trial.arm);
-  const bool tested = design_.scores_test(trial);
-  TrialResult result{
-      {.seed = trial.seed,
-       .status = record.status,
-       .failed = record.at_chance,
-       .validation_accuracy = record.validation_accuracy,
-       .test_accuracy = record.test_accuracy,
-       .test_accuracy_unseen = record.data.overlap > 0 ? record.test_accuracy_unseen : std::nullopt,
-       .folder = trial.folder},
-      record.seconds,
-      record.data.train,
-      tested ? record.data.test : record.data.validation,
-      tested ? record.data.overlap : 0,
-      record.data.copies_together,
-      fmt::format("convnet {} with oneDNN {} on {}", record.version, record.onednn_version,
-                  record.instruction_set)};
-  if (record.status == RunStatus::diverged) {
-    const double chance = 1.0 / data.classes();
-    result.failed = true;
-    if (!data.validation.empty()) result.validation_accuracy = chance;
-    if (tested) result.test_accuracy = chance;
-    if (result.overlap > 0) result.test_accuracy_unseen = chance;
-  }
-  if (record.data.checksum != data.source->checksum || result.test_accuracy.has_value() != tested) {
-    throw InputError("{} holds a run that is not this sweep's; move it away",
-                     (folder_ / trial.folder).string());
-  }
+  std::optional<TrialResult> result = result_of(design_, trial, record, folder_ / trial.folder);
+  if (!result) return nullptr;
   const std::lock_guard guard(mutex_);
-  return &results_.emplace(trial.folder, std::move(result)).first->second;
+  return &results_.emplace(std::pair(trial.folder, trial.pause_after), std::move(*result))
+              .first->second;
 }
 
 }  // namespace convnet

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <set>
 #include <utility>
+
+#include <fmt/ranges.h>
 
 #include "config/experiments.h"
 #include "config/values.h"
@@ -12,13 +15,15 @@
 #include "core/spelling.h"
 #include "core/text.h"
 #include "sweep/grid.h"
+#include "sweep/ranges.h"
 
 namespace convnet {
 namespace {
 
 constexpr auto plan_sections = std::to_array<std::string_view>({"sweep", "set", "vary", "tune"});
-constexpr auto sweep_keys =
-    std::to_array<std::string_view>({"arch", "seeds", "reseed", "margin", "score", "compare"});
+constexpr auto sweep_keys = std::to_array<std::string_view>(
+    {"arch", "seeds", "reseed", "margin", "score", "compare", "metric", "folds", "anatomy"});
+constexpr auto compare_names = std::to_array<std::string_view>({"pairs", "first", "none"});
 constexpr auto reseed_names = std::to_array<std::string_view>({"all", "init", "order", "augment"});
 constexpr auto score_names = std::to_array<std::string_view>({"validation", "test"});
 /// With more, correcting for every pair would leave the tests little power.
@@ -27,8 +32,8 @@ constexpr Index most_arms_in_pairs = 10;
 /// The plan's entries by section, with the overrides on top.
 class PlanText {
  public:
-  explicit PlanText(std::filesystem::path file) : file_(std::move(file)) {
-    for (Section& section : read_sections(file_)) {
+  PlanText(std::vector<Section> sections, std::filesystem::path file) : file_(std::move(file)) {
+    for (Section& section : sections) {
       check_section(section);
       for (Entry& entry : section.entries) {
         if (const Entry* earlier = (*this)[section.name].find(entry.key)) {
@@ -86,18 +91,49 @@ class PlanText {
   std::set<std::string> typed_;
 };
 
+void read_compare(const Entry& entry, Plan& plan) {
+  plan.compare_by = canonical_name(entry.text());
+  std::vector<std::string_view> choices(compare_names.begin(), compare_names.end());
+  for (const Axis& axis : plan.varied) {
+    if (axis.key != "reseed" && axis.values.size() > 1) choices.emplace_back(axis.key);
+  }
+  const auto place = std::ranges::find(choices, plan.compare_by) - choices.begin();
+  if (place == std::ssize(choices)) {
+    refuse(entry, fmt::format("expected one of {}; a key must have two values or more in [vary]",
+                              fmt::join(choices, ", ")));
+  }
+  plan.compare = place < std::ssize(compare_names) ? static_cast<Compare>(place) : Compare::key;
+}
+
+/// The keys that others' defaults and units follow.
+void read_measuring(const Section& section, Plan& plan) {
+  constexpr Index most_folds = 1000;
+  if (const Entry* entry = section.find("metric")) plan.metric = {parse_choice<Monitor>(*entry)};
+  if (const Entry* entry = section.find("folds"); entry != nullptr && entry->text() != "0") {
+    plan.folds = static_cast<int>(parse_integer(*entry, 2, most_folds));
+    plan.score = Part::validation;
+    plan.seeds = 2;
+  }
+}
+
 void read_sweep_section(const Section& section, Plan& plan) {
+  read_measuring(section, plan);
+  if (grid_size(plan.varied) > most_arms_in_pairs) read_compare({"compare", "first"}, plan);
+  plan.anatomy = section.find("reseed") != nullptr ||
+                 std::ranges::count(plan.varied, "reseed", &Axis::key) > 0;
   for (const Entry& entry : section.entries) {
     if (entry.key == "seeds") {
       if (entry.items().size() > 1) refuse(entry, "expected how many seeds to run, not a list");
       plan.seeds = parse_integer(entry, 1, max_sweep_runs);
     } else if (entry.key == "margin") {
-      plan.margin = parse_number(entry, 0, 100) / 100;
+      plan.margin = parse_number(entry, 0, 100) / plan.metric.scale();
     } else if (entry.key == "score") {
       plan.score = parse_choice(entry, score_names) == 0 ? Part::validation : Part::test;
     } else if (entry.key == "compare") {
-      plan.compare = parse_choice<Compare>(entry);
-    } else if (entry.key != "arch" && entry.key != "reseed") {
+      read_compare(entry, plan);
+    } else if (entry.key == "anatomy") {
+      plan.anatomy = parse_flag(entry);
+    } else if (std::ranges::count(sweep_keys, entry.key) == 0) {
       throw InputError("{}: [sweep] has no key '{}'; {}", entry.place, entry.key,
                        entry.key.find('.') == std::string::npos
                            ? suggest(entry.key, sweep_keys)
@@ -109,6 +145,7 @@ void read_sweep_section(const Section& section, Plan& plan) {
 void read_varied(PlanText& text, Plan& plan) {
   for (Entry entry : text["vary"].entries) {
     if (entry.key == "sweep.arch" || entry.key == "sweep.reseed") entry.key.erase(0, 6);
+    if (is_range(entry)) refuse(entry, "arms need a list of values; a range goes in [tune]");
     plan.varied.push_back(read_axis(entry));
   }
   // A list in [sweep] varies too.
@@ -117,6 +154,39 @@ void read_varied(PlanText& text, Plan& plan) {
     if (entry == nullptr || read_axis(*entry).values.size() == 1) continue;
     plan.varied.insert(plan.varied.begin(), read_axis(*entry));
   }
+}
+
+/// What follows from the keys together.
+void settle_tuning(const Section& section, Plan& plan) {
+  const auto range =
+      std::ranges::find_if(plan.tuned, [](const Axis& it) { return bool(it.range); });
+  const bool drawn = range != plan.tuned.end();
+  if (drawn && plan.trials == 0) {
+    throw InputError(
+        "{}: {} is a range, so [tune] must say how many values to try, as in trials = 16",
+        range->place, range->key);
+  }
+  for (const char* key : {"trials", "drop", "draw_seed"}) {
+    const Entry* entry = section.find(key);
+    if (entry == nullptr || drawn) continue;
+    refuse(*entry, "this goes with a range, such as train.learning_rate = log 0.001..1");
+  }
+  if (section.find("drop") == nullptr) plan.drops = drawn;
+  if (section.find("seeds") == nullptr && (drawn || plan.folds > 0)) plan.tune_seeds = 1;
+  if (plan.tunes_by_other_folds()) {
+    for (const auto& [key, on] :
+         {std::pair("drop", plan.drops), {"finalists", plan.finalists > 0}}) {
+      const Entry* entry = section.find(key);
+      if (entry == nullptr || !on) continue;
+      refuse(*entry,
+             "that would give each fold a say in the settings that it scores; leave it out, or "
+             "set score = test");
+    }
+    plan.drops = false;
+    plan.finalists = 0;
+  }
+  if (plan.tuned.empty()) plan.tune_seeds = 0;
+  if (plan.final_seeds == 0) plan.final_seeds = 2 * plan.tune_seeds;
 }
 
 void read_tune_section(const Section& section, Plan& plan) {
@@ -128,31 +198,45 @@ void read_tune_section(const Section& section, Plan& plan) {
       plan.names_finalists = true;
     } else if (entry.key == "final_seeds") {
       plan.final_seeds = parse_integer(entry, 1, max_sweep_runs);
+    } else if (entry.key == "trials") {
+      plan.trials = parse_integer(entry, 1, max_sweep_runs);
+    } else if (entry.key == "draw_seed") {
+      plan.draw_seed = parse_integer(entry, 0, std::numeric_limits<std::int64_t>::max());
+    } else if (entry.key == "drop") {
+      plan.drops = parse_flag(entry);
     } else if (entry.key == "extend") {
       plan.extensions = static_cast<int>(parse_integer(entry, 0, 10));
     } else if (entry.key.find('.') == std::string::npos && entry.items().size() < 2) {
       throw InputError(
-          "{}: [tune] has no key '{}'; it takes seeds, extend, finalists, final_seeds and lists "
-          "such as train.learning_rate = 0.05, 0.1, 0.2",
+          "{}: [tune] has no key '{}'; it takes seeds, extend, finalists, final_seeds, trials, "
+          "drop, draw_seed, and a config's keys with a list or a range, as in train.learning_rate "
+          "= 0.05, 0.1, 0.2",
           entry.place, entry.key);
     } else if (entry.key.starts_with("data.") || entry.key.ends_with("seed") ||
                names_file(entry.key)) {
       refuse(entry, "candidates share their data, seeds and starting point; list this in [vary]");
     } else {
-      plan.tuned.push_back(read_axis(entry));
+      plan.tuned.push_back(is_range(entry) ? read_range(entry) : read_axis(entry));
     }
   }
-  if (plan.tuned.empty()) plan.tune_seeds = 0;
-  if (plan.final_seeds == 0) plan.final_seeds = 2 * plan.tune_seeds;
-  const double candidates = grid_size(plan.tuned);
-  if (candidates == 1) plan.finalists = 0;
-  if (candidates < static_cast<double>(plan.finalists)) {
-    plan.finalists = static_cast<Index>(candidates);
-  }
+  settle_tuning(section, plan);
+}
+
+/// A lone candidate needs no finals.
+Index finalists_among(double candidates, const Plan& plan) {
+  if (candidates == 1) return 0;
+  return static_cast<Index>(std::min(candidates, static_cast<double>(plan.finalists)));
 }
 
 /// Otherwise one of the two would silently lose.
 void check_each_key_has_one_role(const Section& fixed, const Plan& plan) {
+  for (const char* key : {"data.folds", "data.fold"}) {
+    const auto axis = std::ranges::find(plan.varied, key, &Axis::key);
+    const Entry* entry = fixed.find(key);
+    if (plan.folds == 0 || (entry == nullptr && axis == plan.varied.end())) continue;
+    throw InputError("{}: with `folds` in [sweep], the sweep sets {} itself",
+                     entry != nullptr ? entry->place : axis->place, key);
+  }
   std::map<std::string, std::string> lists;
   for (const auto& [section, axes] : {std::pair("vary", &plan.varied), {"tune", &plan.tuned}}) {
     for (const Axis& axis : *axes) {
@@ -181,10 +265,18 @@ void check_size(const Plan& plan, const std::string& file) {
                      with_commas(limit));
   };
   check(arms, max_arms, "arms");
-  check(arms * (static_cast<double>(plan.seeds + plan.finalists * plan.final_seeds) +
-                grid_size(plan.tuned) * static_cast<double>(plan.tune_seeds)),
+  const double candidates =
+      plan.trials > 0 ? static_cast<double>(plan.trials) : grid_size(plan.tuned);
+  const Index finals = finalists_among(candidates, plan) * plan.final_seeds;
+  check(arms * static_cast<double>(plan.runs_per_seed()) *
+            (static_cast<double>(plan.seeds + finals) +
+             candidates * static_cast<double>(plan.tune_seeds)),
         max_sweep_runs, "runs");
-  if (plan.compare == Compare::pairs) check(arms * (arms - 1) / 2, max_comparisons, "comparisons");
+  double rivals = plan.compare == Compare::pairs ? arms : 0;
+  for (const Axis& axis : plan.varied) {
+    if (axis.key == plan.compare_by) rivals = static_cast<double>(axis.values.size());
+  }
+  check(arms * (rivals - 1) / 2, max_comparisons, "comparisons");
 }
 
 ConfigText load_arch(const Entry& arch) {
@@ -226,6 +318,11 @@ void build_arms(PlanText& text, const std::string& file, Plan& plan) {
       }
       if (entry.key != "arch" && entry.key != "reseed") arm.config.set(text.located(entry));
     }
+    if (plan.folds > 0) {
+      const std::string& place = text["sweep"].find("folds")->place;
+      arm.config.set({"data.folds", fmt::to_string(plan.folds), place});
+      arm.config.set({"data.fold", "1", place});
+    }
     plan.arms.push_back(std::move(arm));
   }
 }
@@ -247,23 +344,35 @@ void describe_common_settings(PlanText& text, Plan& plan) {
   std::ranges::sort(plan.overrides, {}, &Setting::key);
 }
 
-}  // namespace
-
-Plan read_plan(const std::filesystem::path& path_or_name, std::span<const Entry> overrides) {
-  const std::filesystem::path file = find_experiment(path_or_name, ".sweep");
-  PlanText text(file);
+Plan plan_from(std::vector<Section> sections, const std::filesystem::path& file,
+               std::span<const Entry> overrides) {
+  PlanText text(std::move(sections), file);
   for (const Entry& entry : overrides) text.override(entry);
 
   Plan plan{.name = file.stem()};
   read_varied(text, plan);
-  if (grid_size(plan.varied) > most_arms_in_pairs) plan.compare = Compare::first;
   read_sweep_section(text["sweep"], plan);
   read_tune_section(text["tune"], plan);
   check_each_key_has_one_role(text["set"], plan);
   check_size(plan, file);
   build_arms(text, file, plan);
+  plan.candidates = plan.trials > 0
+                        ? draw_points(plan.tuned, plan.arms[0].config, plan.trials, plan.draw_seed)
+                        : grid_points(plan.tuned);
+  plan.finalists = finalists_among(static_cast<double>(plan.candidates.size()), plan);
   describe_common_settings(text, plan);
   return plan;
+}
+
+}  // namespace
+
+Plan read_plan(const std::filesystem::path& path_or_name, std::span<const Entry> overrides) {
+  const std::filesystem::path file = find_experiment(path_or_name, ".sweep");
+  return plan_from(read_sections(file), file, overrides);
+}
+
+Plan parse_plan(std::string_view text, std::string_view name, std::span<const Entry> overrides) {
+  return plan_from(parse_sections(text, name), name, overrides);
 }
 
 }  // namespace convnet

@@ -1,24 +1,37 @@
 #include "sweep/results.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
 
 #include <fmt/ranges.h>
 
+#include "data/statistics.h"
 #include "io/csv_writer.h"
 #include "sweep/analysis.h"
+#include "sweep/comparisons.h"
 
 namespace convnet {
 namespace {
+
+constexpr std::array other_figures{Monitor::balanced_accuracy, Monitor::auc, Monitor::loss};
+/// With fewer seeds, the anatomy would be mostly noise.
+constexpr Index fewest_seeds_for_anatomy = 5;
 
 std::string runs_header(const Plan& plan) {
   std::vector<std::string> fields{"stage"};
   for (const Axis& axis : plan.varied) fields.push_back(axis.key);
   for (const Axis& axis : plan.tuned) fields.push_back(axis.key);
   fields.insert(fields.end(), {"seed", "status", "validation_accuracy", "test_accuracy", "seconds",
-                               "at_chance", "folder", "test_accuracy_unseen"});
+                               "at_chance", "folder", "test_accuracy_unseen", "fold"});
+  for (const Monitor figure : other_figures) {
+    for (const char* part : {"validation", "test"}) {
+      fields.push_back(fmt::format("{}_{}", part, to_string(figure)));
+    }
+  }
+  fields.insert(fields.end(), {"parameters", "epochs"});
   return csv_row(fields);
 }
 
@@ -27,11 +40,29 @@ std::string runs_row(const Plan& plan, const Trial& trial, const TrialResult& re
   std::vector<std::string> fields{std::string(to_string(trial.stage))};
   for (const Setting& setting : plan.arms[trial.arm].settings) fields.push_back(setting.value);
   for (const Setting& setting : trial.tuned) fields.push_back(setting.value);
-  fields.insert(fields.end(), {fmt::to_string(trial.seed), std::string(to_string(result.status)),
-                               cell(result.validation_accuracy), cell(result.test_accuracy),
-                               fmt::format("{:.3f}", result.seconds), fmt::to_string(result.failed),
-                               trial.folder, cell(result.test_accuracy_unseen)});
+  const bool dropped = result.status == RunStatus::stopped;
+  fields.insert(
+      fields.end(),
+      {fmt::to_string(trial.seed), std::string(dropped ? "dropped" : to_string(result.status)),
+       cell(result.validation.accuracy), cell(result.test.accuracy),
+       fmt::format("{:.3f}", result.seconds), fmt::to_string(result.failed), trial.folder,
+       cell(result.test_accuracy_unseen), trial.fold > 0 ? fmt::to_string(trial.fold) : ""});
+  for (const Monitor figure : other_figures) {
+    fields.insert(fields.end(), {cell(result.validation[figure]), cell(result.test[figure])});
+  }
+  fields.insert(fields.end(), {fmt::to_string(result.parameters), fmt::to_string(result.epochs)});
   return csv_row(fields);
+}
+
+/// Held-out folds count together.
+Samples scored_samples(const Design& design, std::size_t arm) {
+  if (design.score() == Part::test) return design.data(arm).test;
+  Samples all = design.data(arm).validation;
+  for (int fold = 2; fold <= design.plan().folds; ++fold) {
+    const std::vector<SampleId>& ids = design.data(arm, fold).validation.ids;
+    all.ids.insert(all.ids.end(), ids.begin(), ids.end());
+  }
+  return all;
 }
 
 ArmSummary describe_arm(const Design& design, const Tuning& tuning, std::size_t index) {
@@ -44,45 +75,45 @@ ArmSummary describe_arm(const Design& design, const Tuning& tuning, std::size_t 
   arm.data = data.source->name;
   arm.data_set = design.data_set(index);
   arm.train_images = data.train.size();
-  arm.images = (design.score() == Part::test ? data.test : data.validation).size();
+  const Samples scored = scored_samples(design, index);
+  arm.images = scored.size();
+  arm.majority_baseline = majority_baseline(*scored.data, scored.ids);
+  arm.uneven = describe_data(data).uneven;
   arm.chance = 1.0 / data.classes();
   arm.candidates = tuning.candidates[index];
   arm.tuned_at_edge = tuning.at_edge[index];
-  if (tuning.ended()) arm.tuned = tuning.chosen[index];
+  if (tuning.ended()) {
+    arm.tuned = tuning.chosen[index].overall;
+    arm.tuned_by_fold = tuning.chosen[index].by_fold;
+  }
   return arm;
 }
 
-/// Arms whose seeds mean different things make no pairs, nor do arms on different data sets.
-std::vector<Comparison> pairs_to_compare(Compare which, const std::vector<ArmSummary>& arms) {
-  std::vector<Comparison> pairs;
-  if (which == Compare::none) return pairs;
-  std::set<const ArmSummary*> followers;
-  for (auto a = arms.begin(); a != arms.end(); ++a) {
-    if (which == Compare::first && followers.contains(&*a)) continue;
-    for (auto b = a + 1; b != arms.end(); ++b) {
-      if (a->reseed != b->reseed || a->data_set != b->data_set) continue;
-      followers.insert(&*b);
-      pairs.push_back({.a = a->name, .b = b->name});
-    }
-  }
-  return pairs;
+bool chooses_epoch(const Config& config) {
+  return config.stopping.keep_best || config.stopping.patience > 0;
 }
 
 }  // namespace
 
 Results gather_results(const Design& design, Ledger& ledger, const Tuning& tuning, Team& team) {
   const Plan& plan = design.plan();
-  Results results{{.name = plan.name,
-                   .arch = plan.arch,
-                   .overrides = plan.overrides,
-                   .score = std::string(to_string(design.score())),
-                   .seeds = plan.seeds,
-                   .tune_seeds = plan.tune_seeds,
-                   .final_seeds = plan.finalists > 0 ? plan.final_seeds : 0,
-                   .margin = plan.margin,
-                   .varied = plan.varied,
-                   .tuned = plan.tuned},
-                  runs_header(plan)};
+  Results results{
+      {.name = plan.name,
+       .arch = plan.arch,
+       .overrides = plan.overrides,
+       .score = std::string(to_string(design.score())),
+       .metric = plan.metric,
+       .compare = plan.compare_by,
+       .folds = plan.folds,
+       .anatomy = plan.anatomy && plan.folds == 0 && plan.seeds >= fewest_seeds_for_anatomy,
+       .seeds = plan.seeds,
+       .tune_seeds = plan.tune_seeds,
+       .final_seeds = plan.finalists > 0 ? plan.final_seeds : 0,
+       .margin = plan.margin,
+       .varied = plan.varied,
+       .tuned = plan.tuned,
+       .later = ledger.later()},
+      runs_header(plan)};
   Summary& summary = results.summary;
   for (std::size_t arm = 0; arm < plan.arms.size(); ++arm) {
     summary.arms.push_back(describe_arm(design, tuning, arm));
@@ -96,20 +127,37 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
       if (result == nullptr) continue;
       results.runs_csv += runs_row(plan, trial, *result);
       builds.insert(result->build);
-      if (!result->copies_together) split_earlier.emplace(&design.data(trial.arm), trial);
+      if (!result->copies_together) split_earlier.emplace(&design.data(trial), trial);
       if (trial.stage == Stage::tune) continue;
       ArmSummary& arm = summary.arms[trial.arm];
       arm.runs.push_back(*result);
       arm.train_images = result->train_images;
-      arm.images = result->scored_images;
+      if (trial.fold == 0) arm.images = result->scored_images;
       arm.overlap = result->overlap;
     }
   };
-  for (const auto& round : tuning.rounds) list(round);
-  if (tuning.ended()) list(design.confirmation_trials(tuning.chosen));
+  list(tuning.runs());
+  const std::vector<Trial> confirmation =
+      tuning.ended() ? ledger.placed(design.confirmation_trials(tuning.chosen))
+                     : std::vector<Trial>();
+  list(confirmation);
 
-  summary.comparisons = pairs_to_compare(plan.compare, summary.arms);
+  summary.comparisons = pairs_to_compare(plan.compare, summary);
   analyse(summary, ledger.folder(), team);
+  results.suspects = find_suspects(design, summary, confirmation, ledger.folder(), team);
+  summary.out_of_fold = results.suspects.findings;
+  if (plan.anatomy && !summary.anatomy) {
+    summary.notes.push_back(fmt::format("The seed anatomy takes {} seeds or more, without folds.",
+                                        fewest_seeds_for_anatomy));
+  }
+  if (plan.folds > 0 && design.score() == Part::validation &&
+      std::ranges::any_of(confirmation, [&](const Trial& trial) {
+        return trial.fold == 1 && chooses_epoch(design.config(trial));
+      })) {
+    summary.notes.emplace_back(
+        "train.keep_best and train.patience choose the epoch on the fold that then scores the run, "
+        "which flatters it. For true figures, turn them off or set score = test.");
+  }
   if (builds.size() > 1) {
     summary.notes.push_back(
         fmt::format("The runs come from several builds or processors, whose last bits differ: {}.",

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "sweep/out_of_fold.h"
 #include "sweep/tuning.h"
 
 namespace convnet {
@@ -9,9 +10,10 @@ namespace convnet {
 struct Results {
   Summary summary;
   std::string runs_csv;
+  Suspects suspects;
 };
 
-/// Both from one reading of the confirmation runs, so they agree even while more finish.
+/// All from one reading of the confirmation runs, so they agree even while more finish.
 Results gather_results(const Design& design, Ledger& ledger, const Tuning& tuning, Team& team);
 
 }  // namespace convnet

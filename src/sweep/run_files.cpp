@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "convnet/core/error.h"
+#include "convnet/model/model_file.h"
 
 namespace convnet {
 namespace {
@@ -28,6 +29,10 @@ std::optional<Evaluation> intact_evaluation(const std::filesystem::path& run) {
 
 std::optional<Config> intact_config(const std::filesystem::path& run) {
   return unless_damaged([&] { return std::optional(ConfigText::load(run).resolve()); });
+}
+
+std::optional<Model> intact_model(const std::filesystem::path& run) {
+  return unless_damaged([&] { return std::optional(load_model(run / model_file_name)); });
 }
 
 void set_files_aside(const std::filesystem::path& run) {

@@ -1,5 +1,6 @@
 #include "sweep/runner.h"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -32,7 +33,7 @@ void Runner::hand_over(const Trial& trial, const Config& config, const Run& run,
   const std::filesystem::path folder = ledger_.folder() / trial.folder;
   // Another process that opens the run would take a file being written for a leftover.
   if (const auto held = FolderLock::try_lock(folder)) {
-    options_.on_run(folder, config, design_.data(trial.arm), run, team);
+    options_.on_run(folder, config, design_.data(trial), run, team);
   }
 }
 
@@ -46,7 +47,7 @@ void Runner::revisit(const std::vector<Trial>& trials) {
     const Config config = design_.config(trial);
     try {
       const RunOptions read_back{.folder = folder, .resume = true};
-      hand_over(trial, config, train(config, design_.data(trial.arm), team_, read_back), team_);
+      hand_over(trial, config, train(config, design_.data(trial), team_, read_back), team_);
     } catch (const FolderInUse&) {
       continue;
     } catch (const InputError& error) {
@@ -63,25 +64,31 @@ void Runner::report() {
 Run Runner::train_or_begin_again(const Trial& trial, const Config& config, Team& team,
                                  Index& trained) {
   const std::filesystem::path folder = ledger_.folder() / trial.folder;
+  std::atomic<bool> pause = false;
   const auto count_images = [&](const RunProgress& now) {
+    if (stopped()) pause = true;
     images_done_ += now.done - std::exchange(trained, now.done);
     report();
+  };
+  const auto pause_if_due = [&](const EpochRecord& row, const Model& /*model*/) {
+    if (row.epoch >= trial.pause_after) pause = true;
   };
   const RunOptions options{.folder = folder,
                            .resume = true,
                            .score_test = design_.scores_test(trial),
                            .checkpoint_every_epoch = false,
-                           .stop = options_.stop,
-                           .on_progress = count_images};
+                           .stop = trial.pause_after > 0 ? &pause : options_.stop,
+                           .on_progress = count_images,
+                           .on_epoch = pause_if_due};
   const bool begun = exists(folder);
   try {
-    return train(config, design_.data(trial.arm), team, options);
+    return train(config, design_.data(trial), team, options);
   } catch (const FolderInUse&) {
     throw;
   } catch (const InputError&) {
     if (!begun || trained > 0) throw;
     // With memory, the config and the data all in order, what was refused is the folder's content.
-    check_memory(config, design_.data(trial.arm), team.workers(), available_memory());
+    check_memory(config, design_.data(trial), team.workers(), available_memory());
     const auto held = FolderLock::try_lock(folder);
     if (!held || ledger_.result(trial) != nullptr)
       throw FolderInUse("{} is taken", folder.string());
@@ -90,7 +97,7 @@ Run Runner::train_or_begin_again(const Trial& trial, const Config& config, Team&
         "{} cannot be resumed, so that run begins again; its files are kept as *.damaged",
         folder.string()));
   }
-  return train(config, design_.data(trial.arm), team, options);
+  return train(config, design_.data(trial), team, options);
 }
 
 bool Runner::attempt(const Trial& trial, Team& team) {
@@ -100,8 +107,7 @@ bool Runner::attempt(const Trial& trial, Team& team) {
     try {
       const Config config = design_.config(trial);
       const Run run = train_or_begin_again(trial, config, team, trained);
-      if (!run.record.finished()) return false;
-      ledger_.add(trial, run.record);
+      if (ledger_.add(trial, run.record) == nullptr) return false;
       if (trial.stage == Stage::confirm) hand_over(trial, config, run, team);
     } catch (const FolderInUse&) {
       return false;
@@ -133,17 +139,9 @@ void Runner::finish(std::vector<Trial> trials, Index images_later) {
       const std::lock_guard guard(put_off_mutex);
       put_off.push_back(trials[index]);
     };
-    if (trials.size() > 1 && at_once > 1) {
-      side_by_side(team_, at_once, std::ssize(trials), work);
-    } else {
-      for (Index index = 0; index < std::ssize(trials); ++index) {
-        const Trial& trial = trials[index];
-        Team alone(1);
-        const Index on_all =
-            bytes_needed(design_.config(trial), design_.data(trial.arm), team_.workers());
-        work(index, on_all <= memory_ ? team_ : alone);
-      }
-    }
+    const int lanes = static_cast<int>(std::min<Index>(at_once, std::ssize(trials)));
+    const int each = threads_that_fit(design_, trials, team_.workers() / lanes, memory_ / lanes);
+    side_by_side(team_, {lanes, each}, std::ssize(trials), work);
     // If their process dies, its locks go, and a later pass takes them over.
     trials = std::move(put_off);
     if (!trials.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(100));

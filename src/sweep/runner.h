@@ -11,6 +11,7 @@
 namespace convnet {
 
 /// Works through lists of trials in their order, one on each worker as far as memory allows.
+/// Fewer runs than workers share them out evenly.
 class Runner {
  public:
   /// `after_run` is called from any worker.

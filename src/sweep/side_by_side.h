@@ -11,8 +11,18 @@ namespace convnet {
 int runs_that_fit(const Design& design, std::span<const Trial> trials, int workers,
                   Index available);
 
-/// Calls `task(index, alone)` for each index below `count`, in order, on at most `at_once` workers
-/// that have a team of one each. No more begin after one has thrown.
-void side_by_side(Team& team, int at_once, Index count, FunctionRef<void(Index, Team&)> task);
+/// How many threads, from 1 to `most`, each of `trials` can have in `available` bytes.
+int threads_that_fit(const Design& design, std::span<const Trial> trials, int most,
+                     Index available);
+
+/// So many runs at once, with so many of a team's workers each.
+struct Lanes {
+  int count = 1;
+  int threads = 1;
+};
+
+/// Calls `task(index, own)` for each index below `count`, in order, with the team of one of the
+/// lanes. No more begin after one has thrown.
+void side_by_side(Team& team, Lanes lanes, Index count, FunctionRef<void(Index, Team&)> task);
 
 }  // namespace convnet

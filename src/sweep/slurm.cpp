@@ -125,7 +125,9 @@ std::vector<SlurmJob> submit_to_slurm(const SlurmRequest& request) {
   };
   const Workload& work = request.workload;
   if (work.tune_left > 0) submit("tune", std::min(request.tasks, work.tune));
-  if (work.confirm_left > 0) submit("confirm", std::min(request.tasks, work.confirm));
+  // More tuning can change a choice, and so call for new runs of an arm that had finished.
+  if (work.tune_left + work.confirm_left > 0)
+    submit("confirm", std::min(request.tasks, work.confirm));
   submit("summary", 1);
   return jobs;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include <boost/iterator/counting_iterator.hpp>
@@ -14,7 +15,6 @@
 namespace convnet {
 namespace {
 
-constexpr double significance = 0.05;
 constexpr double wanted_power = 0.8;
 /// Accuracies are ratios of counts, so a spread below this is rounding.
 constexpr double no_spread = 1e-12;
@@ -60,28 +60,36 @@ std::optional<Interval> median_interval(std::vector<double> values) {
   return Interval{values[outside], values[values.size() - 1 - outside]};
 }
 
-Comparison test_pair(const PairedScores& pair) {
-  const Spread spread = spread_within(pair.differences, any_difference);
-  const double sd = spread.sd.value_or(0);
+/// Any two folds' models share most of their training data, so the folds vary less than new data
+/// would. Nadeau and Bengio (2003) add the ratio of held-out to training pictures to the usual 1/n.
+double standard_error(const Spread& spread, int folds) {
+  const double shared = folds > 0 ? 1.0 / (folds - 1) : 0;
+  return spread.sd.value_or(0) * std::sqrt(1 / static_cast<double>(spread.n) + shared);
+}
+
+Comparison test_pair(const PairedScores& pair, Metric metric, int folds) {
+  const Spread spread = spread_within(pair.differences, metric.difference_limits(), folds);
   Comparison result{.n = spread.n};
-  result.wins = std::ranges::count_if(pair.differences, [](double it) { return it > 0; });
-  result.losses = std::ranges::count_if(pair.differences, [](double it) { return it < 0; });
+  for (const double difference : pair.differences) {
+    if (difference != 0) ++(metric.gain(difference) > 0 ? result.wins : result.losses);
+  }
   if (!pair.independent) {
     result.difference = spread.mean.value_or(0);
     result.verdict = Verdict::none;
-  } else if (pair.any_failed || sd == 0) {
+  } else if ((pair.any_failed && folds == 0) || spread.sd.value_or(0) == 0) {
     result.test = PairedTest::sign;
     result.difference = spread.median.value_or(0);
     result.ci95 = median_interval(pair.differences);
     result.p = std::min(
         1.0, 2 * at_most(std::min(result.wins, result.losses), result.wins + result.losses));
   } else {
-    const auto n = static_cast<double>(spread.n);
+    result.test = folds > 0 ? PairedTest::corrected_t : PairedTest::t;
     result.difference = spread.mean.value_or(0);
     result.ci95 = spread.ci95;
-    result.p =
-        2 * cdf(boost::math::students_t(n - 1), -std::abs(result.difference) / sd * std::sqrt(n));
+    result.p = 2 * cdf(boost::math::students_t(static_cast<double>(spread.n - 1)),
+                       -std::abs(result.difference) / standard_error(spread, folds));
   }
+  if (result.ci95) result.bound = std::max(-result.ci95->low, result.ci95->high);
   return result;
 }
 
@@ -156,13 +164,27 @@ Spread spread_of(std::span<const double> values) {
   return spread;
 }
 
-Spread spread_within(std::span<const double> values, Interval limits) {
+Spread spread_within(std::span<const double> values, Interval limits, int folds) {
   Spread spread = spread_of(values);
-  if (!spread.ci95 || !spread.sd_ci95) return spread;
-  spread.ci95 = {std::max(spread.ci95->low, limits.low), std::min(spread.ci95->high, limits.high)};
+  if (!spread.mean || !spread.sd_ci95) return spread;
+  const double reach = t_quantile(spread.n, 1 - significance / 2) * standard_error(spread, folds);
+  spread.ci95 = {std::max(*spread.mean - reach, limits.low),
+                 std::min(*spread.mean + reach, limits.high)};
   const double widest = std::max((limits.high - limits.low) / 2, spread.sd.value_or(0));
   spread.sd_ci95->high = std::min(spread.sd_ci95->high, widest);
   return spread;
+}
+
+Figures mean_figures(std::span<const SeedResult> runs, Figures SeedResult::*part) {
+  Figures means;
+  for (const Monitor figure : every_figure) {
+    std::vector<double> values;
+    for (const SeedResult& run : runs) {
+      if (const auto value = (run.*part)[figure]) values.push_back(*value);
+    }
+    if (!runs.empty() && values.size() == runs.size()) means[figure] = mean_of(values);
+  }
+  return means;
 }
 
 std::optional<double> correlation_of(std::span<const double> x, std::span<const double> y) {
@@ -186,11 +208,40 @@ std::vector<double> holm_adjusted(std::span<const double> p) {
   return adjusted;
 }
 
-std::vector<Comparison> compare_pairs(std::span<const PairedScores> pairs, double margin) {
+void UnitMeans::add(std::uint64_t unit, double value) {
+  auto& [sum, count] = sums_[unit];
+  sum += value;
+  ++count;
+}
+
+double UnitMeans::at(std::uint64_t unit) const {
+  const auto [sum, count] = sums_.at(unit);
+  // Differences that cancel are a tie, however they were rounded.
+  return std::abs(sum) < no_spread ? 0 : sum / count;
+}
+
+std::vector<std::uint64_t> UnitMeans::units() const {
+  std::vector<std::uint64_t> all;
+  all.reserve(sums_.size());
+  for (const auto& [unit, sum] : sums_) all.push_back(unit);
+  return all;
+}
+
+std::vector<double> UnitMeans::values() const {
+  std::vector<double> all;
+  all.reserve(sums_.size());
+  for (const auto& [unit, sum] : sums_) all.push_back(at(unit));
+  return all;
+}
+
+std::vector<Comparison> compare_pairs(std::span<const PairedScores> pairs, double margin,
+                                      Metric metric, int folds) {
   std::vector<Comparison> results;
   std::vector<double> p;
   for (const PairedScores& pair : pairs) {
-    if (const auto tested = results.emplace_back(test_pair(pair)).p) p.push_back(*tested);
+    if (const auto tested = results.emplace_back(test_pair(pair, metric, folds)).p) {
+      p.push_back(*tested);
+    }
   }
   const std::vector<double> adjusted = holm_adjusted(p);
   // An end that lies on the margin is not within it, however it was rounded.
@@ -200,20 +251,49 @@ std::vector<Comparison> compare_pairs(std::span<const PairedScores> pairs, doubl
     if (!result.p) continue;
     result.p_holm = adjusted[tested++];
     // An arm that fails now and then is no stand-in for another, however close their medians.
-    const bool close = !pairs[i].any_failed && result.ci95 && result.ci95->low > -within &&
-                       result.ci95->high < within;
+    const bool close = !pairs[i].any_failed && result.bound && *result.bound < within;
     if (result.p_holm < significance) {
-      const bool ahead =
-          result.test == PairedTest::t ? result.difference > 0 : result.wins > result.losses;
+      const bool ahead = result.test == PairedTest::sign ? result.wins > result.losses
+                                                         : metric.gain(result.difference) > 0;
       result.verdict = ahead ? Verdict::better : Verdict::worse;
     } else if (close) {
       result.verdict = Verdict::equivalent;
-    } else {
+    } else if (folds == 0) {
       result.seeds_needed =
           seeds_for_verdict(result, pairs[i], within, significance / static_cast<double>(p.size()));
     }
   }
   return results;
+}
+
+PairedScores pooled(std::span<const PairedScores> cells) {
+  PairedScores all{std::vector(cells.front().differences.size(), 0.0)};
+  for (const PairedScores& cell : cells) {
+    std::ranges::transform(all.differences, cell.differences, all.differences.begin(), std::plus());
+    all.any_failed = all.any_failed || cell.any_failed;
+    all.independent = all.independent && cell.independent;
+  }
+  for (double& sum : all.differences) {
+    sum = std::abs(sum) < no_spread ? 0 : sum / static_cast<double>(cells.size());
+  }
+  return all;
+}
+
+std::optional<double> interaction_p(std::span<const PairedScores> cells, int folds) {
+  if (cells.size() < 2 || cells.front().differences.size() < 2) return std::nullopt;
+  const PairedScores all = pooled(cells);
+  double least = 1;
+  for (const PairedScores& cell : cells) {
+    // Its distance from the mean of all is a fixed multiple of that from the mean of the others.
+    PairedScores apart;
+    for (std::size_t i = 0; i < all.differences.size(); ++i) {
+      const double distance = cell.differences[i] - all.differences[i];
+      apart.differences.push_back(std::abs(distance) < no_spread ? 0 : distance);
+    }
+    least = std::min(least, test_pair(apart, {}, folds).p.value_or(1));
+  }
+  // Two cells make the same test twice.
+  return std::min(1.0, least * static_cast<double>(cells.size() == 2 ? 1 : cells.size()));
 }
 
 }  // namespace convnet

@@ -7,6 +7,7 @@
 #include "io/file.h"
 #include "io/json_form.h"
 #include "sweep/analysis.h"
+#include "sweep/missing_members.h"
 #include "sweep/summary.h"
 
 namespace convnet {
@@ -32,13 +33,31 @@ struct JsonForm<std::vector<Setting>> {
 };
 
 template <>
+struct JsonForm<Metric> {
+  static nlohmann::ordered_json write(Metric metric) { return write_json(metric.figure); }
+  static void read(Metric& metric, const nlohmann::json& json) { read_json(metric.figure, json); }
+};
+
+namespace {
+
+/// A member for each figure, such as "test_auc".
+void figure_members(const auto& member, const std::string& prefix, auto& figures) {
+  for (const Monitor figure : every_figure) {
+    member((prefix + std::string(to_string(figure))).c_str(), figures[figure]);
+  }
+}
+
+}  // namespace
+
+template <>
 struct JsonForm<SeedResult> {
   static void members(const auto& member, auto& run) {
     member("seed", run.seed);
+    member("fold", run.fold);
     member("status", run.status);
     member("at_chance", run.failed);
-    member("validation_accuracy", run.validation_accuracy);
-    member("test_accuracy", run.test_accuracy);
+    figure_members(member, "validation_", run.validation);
+    figure_members(member, "test_", run.test);
     member("test_accuracy_unseen", run.test_accuracy_unseen);
     member("folder", run.folder);
   }
@@ -50,8 +69,9 @@ struct JsonForm<Candidate> {
     member("settings", candidate.settings);
     member("round", candidate.round);
     member("finalist", candidate.finalist);
+    member("dropped_after", candidate.dropped_after);
     member("failed", candidate.failed);
-    member("validation_accuracy", candidate.validation_accuracy);
+    figure_members(member, "validation_", candidate.validation);
     member("runs", candidate.runs);
   }
 };
@@ -97,6 +117,10 @@ struct JsonForm<ArmSummary> {
     member("median", arm.median);
     member("min", arm.min);
     member("max", arm.max);
+    figure_members(member, "", arm.means);
+    member("parameters", arm.parameters);
+    member("multiply_adds", arm.multiply_adds);
+    member("seconds", arm.seconds);
     member("sampling_error", arm.sampling_error);
     member("validation_mean", arm.validation_mean);
     member("overlap", arm.overlap);
@@ -107,7 +131,10 @@ struct JsonForm<ArmSummary> {
     member("train_images", arm.train_images);
     member("images", arm.images);
     member("chance", arm.chance);
+    member("majority_baseline", arm.majority_baseline);
+    member("uneven", arm.uneven);
     member("tuned", arm.tuned);
+    member("tuned_by_fold", arm.tuned_by_fold);
     member("tuned_at_edge", arm.tuned_at_edge);
     member("candidates", arm.candidates);
     member("mistakes", arm.mistakes);
@@ -132,6 +159,7 @@ struct JsonForm<Comparison> {
   static void members(const auto& member, auto& comparison) {
     member("a", comparison.a);
     member("b", comparison.b);
+    member("cell", comparison.cell);
     member("n", comparison.n);
     member("test", comparison.test);
     member("difference", comparison.difference);
@@ -142,8 +170,53 @@ struct JsonForm<Comparison> {
     member("losses", comparison.losses);
     member("verdict", comparison.verdict);
     member("seeds_needed", comparison.seeds_needed);
+    member("bound", comparison.bound);
     member("conclusion", comparison.conclusion);
     member("by_epoch", comparison.by_epoch);
+  }
+};
+
+template <>
+struct JsonForm<Effect> {
+  static void members(const auto& member, auto& effect) {
+    member("key", effect.key);
+    JsonForm<Comparison>::members(member, effect);
+    member("cells", effect.cells);
+    member("cells_left_out", effect.cells_left_out);
+    member("cells_won", effect.cells_won);
+    member("cells_lost", effect.cells_lost);
+    member("interaction_p", effect.interaction_p);
+    member("cells_disagree", effect.cells_disagree);
+  }
+};
+
+template <>
+struct JsonForm<Suspect> {
+  static void members(const auto& member, auto& suspect) {
+    member("file", suspect.file);
+    member("index", suspect.index);
+    member("label", suspect.label);
+    member("predicted", suspect.predicted);
+    member("label_probability", suspect.label_probability);
+    member("probability", suspect.probability);
+  }
+};
+
+template <>
+struct JsonForm<ClassRecall> {
+  static void members(const auto& member, auto& one) {
+    member("name", one.name);
+    member("pictures", one.pictures);
+    member("recall", one.recall);
+  }
+};
+
+template <>
+struct JsonForm<OutOfFold> {
+  static void members(const auto& member, auto& finding) {
+    member("arm", finding.arm);
+    member("classes", finding.classes);
+    member("suspects", finding.suspects);
   }
 };
 
@@ -152,6 +225,7 @@ struct JsonForm<Axis> {
   static void members(const auto& member, auto& axis) {
     member("key", axis.key);
     member("values", axis.values);
+    member("range", axis.range);
   }
 };
 
@@ -163,6 +237,10 @@ struct JsonForm<Summary> {
     member("arch", summary.arch);
     member("overrides", summary.overrides);
     member("score", summary.score);
+    member("metric", summary.metric);
+    member("compare", summary.compare);
+    member("folds", summary.folds);
+    member("anatomy", summary.anatomy);
     member("seeds", summary.seeds);
     member("tune_seeds", summary.tune_seeds);
     member("final_seeds", summary.final_seeds);
@@ -170,8 +248,11 @@ struct JsonForm<Summary> {
     member("varied", summary.varied);
     member("tuned", summary.tuned);
     member("best", summary.best);
+    member("effects", summary.effects);
     member("comparisons", summary.comparisons);
     member("arms", summary.arms);
+    member("out_of_fold", summary.out_of_fold);
+    member("later", summary.later);
     member("method", summary.method);
     member("notes", summary.notes);
   }
@@ -192,29 +273,34 @@ void order_by_axes(std::vector<Setting>& settings, const std::vector<Axis>& axes
   settings = std::move(ordered);
 }
 
-/// Gives an object the members that a newly made `T` has and it lacks.
-template <typename T>
-void add_missing_members(nlohmann::json& json) {
-  const nlohmann::ordered_json fresh = write_json(T{});
-  for (const auto& item : fresh.items()) json.emplace(item.key(), item.value());
+void add_newer_members(nlohmann::json& json) {
+  // Before a plan could ask for it, the anatomy was always shown.
+  json.emplace("anatomy", json.at("seeds") > 2);
+  add_missing_members<Summary>(json);
+  for (const char* axes : {"varied", "tuned"}) {
+    for (auto& axis : json.at(axes)) add_missing_members<Axis>(axis);
+  }
+  for (auto& comparison : json.at("comparisons")) add_missing_members<Comparison>(comparison);
+  for (auto& arm : json.at("arms")) {
+    add_missing_members<ArmSummary>(arm);
+    for (auto& run : arm.at("runs")) add_missing_members<SeedResult>(run);
+    for (auto& candidate : arm.at("candidates")) {
+      add_missing_members<Candidate>(candidate);
+      for (auto& run : candidate.at("runs")) add_missing_members<SeedResult>(run);
+    }
+  }
 }
 
 /// Version 1 has the runs, from which the rest is worked out again.
 void upgrade_summary(nlohmann::json& json) {
-  add_missing_members<Summary>(json);
-  for (auto& comparison : json.at("comparisons")) add_missing_members<Comparison>(comparison);
   std::map<nlohmann::json, Index> sets;
   for (auto& arm : json.at("arms")) {
-    add_missing_members<ArmSummary>(arm);
     nlohmann::json origin = nlohmann::json::array({arm.at("data")});
     for (const char* key : {"data.path", "data.test_path", "data.subset"}) {
       origin.push_back(arm.at("settings").value(key, ""));
     }
     arm["data_set"] = sets.emplace(origin, std::ssize(sets)).first->second;
-    for (auto& run : arm.at("runs")) add_missing_members<SeedResult>(run);
     for (auto& candidate : arm.at("candidates")) {
-      add_missing_members<Candidate>(candidate);
-      for (auto& run : candidate.at("runs")) add_missing_members<SeedResult>(run);
       candidate["failed"] = std::ranges::count_if(
           candidate.at("runs"),
           [](const nlohmann::json& run) { return run.at("at_chance") == true; });
@@ -228,6 +314,7 @@ Summary summary_from(const nlohmann::json& json) {
   for (ArmSummary& arm : summary.arms) {
     order_by_axes(arm.settings, summary.varied);
     if (!arm.tuned.empty()) order_by_axes(arm.tuned, summary.tuned);
+    for (auto& choice : arm.tuned_by_fold) order_by_axes(choice, summary.tuned);
     for (Candidate& candidate : arm.candidates) order_by_axes(candidate.settings, summary.tuned);
   }
   return summary;
@@ -248,7 +335,9 @@ Summary read_summary(const std::filesystem::path& folder) {
                      folder.string());
   }
   return parse_json_with(read_file(file, Index{1} << 30), file.native(), [&](nlohmann::json json) {
-    if (check_format_version(json, summary_format_version) > 1) return summary_from(json);
+    const int version = check_format_version(json, summary_format_version);
+    add_newer_members(json);
+    if (version > 1) return summary_from(json);
     upgrade_summary(json);
     Summary summary = summary_from(json);
     Team alone(1);

@@ -58,12 +58,13 @@ std::string joined_cells(std::vector<std::string> row, std::string (*escape)(std
 
 }  // namespace
 
-std::string to_text(const Summary& summary) {
+std::string to_text(const Summary& summary, bool in_full) {
   std::string text;
   for (const std::string& line : headline_of(summary).lines) text += line + '\n';
-  for (const Table& table : tables_of(summary)) {
+  for (const Table& table : tables_of(summary, in_full)) {
     text += fmt::format("\n{}\n{}", table.title, format_table(table.rows, table.alignment));
   }
+  if (in_full) text += fmt::format("\n{}\n", summary.method);
   for (const std::string& note : summary.notes) text += fmt::format("\n{}\n", note);
   return printable(text);
 }
@@ -73,7 +74,7 @@ std::string to_markdown(const Summary& summary) {
   for (const std::string& line : headline_of(summary).lines)
     text += fmt::format("\n{}\n", markdown_text(line));
   for (const Table& table : tables_of(summary)) {
-    text += fmt::format("\n## {}\n\n", table.title);
+    text += fmt::format("\n## {}\n\n", markdown_text(table.title));
     for (const auto& row : table.rows) {
       text += fmt::format("| {} |\n", joined_cells(row, markdown_text, " | "));
       if (&row != table.rows.data()) continue;

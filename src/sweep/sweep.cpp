@@ -29,7 +29,8 @@ std::vector<Trial> share_of(std::vector<Trial> trials, Shard shard) {
 
 /// Finals could change the settings with which confirmation has begun.
 Plan as_begun(Plan plan, const std::filesystem::path& folder) {
-  if (!plan.names_finalists && predates_finalists(folder)) plan.finalists = 0;
+  const std::optional<Fingerprint> begun = read_fingerprint(folder);
+  if (!plan.names_finalists && begun && begun->predates_finalists) plan.finalists = 0;
   return plan;
 }
 
@@ -51,40 +52,22 @@ std::string workload_line(const Plan& plan, const Workload& work) {
   const Index runs = work.tune + work.confirm;
   const Index finished = runs - work.tune_left - work.confirm_left;
   return fmt::format(
-      "{}: {} ({}{} x {}){}", plan.name, counted(runs, "run"),
+      "{}: {} ({}{} x {}{}){}", plan.name, counted(runs, "run"),
       work.tune > 0 ? fmt::format("{} to tune, then ", with_commas(work.tune)) : "",
       counted(std::ssize(plan.arms), "arm"), counted(plan.seeds, "seed"),
+      plan.folds > 0 ? " x " + counted(plan.folds, "fold") : "",
       finished > 0 ? fmt::format(", {} already finished", with_commas(finished)) : "");
 }
 
 struct Sweep::State {
   State(Plan plan, std::filesystem::path folder, Team& team,
-        const std::function<void(Index, Index)>& loading)
+        const std::function<void(Index, Index)>& loading, std::shared_ptr<const Arrays> arrays)
       : team(team),
-        design(as_begun(std::move(plan), folder), team, loading),
+        design(as_begun(std::move(plan), folder), team, loading, std::move(arrays)),
         ledger(design, std::move(folder)) {}
 
-  /// Stands in for what tuning has yet to choose.
-  GridPoint middle_candidate() const {
-    GridPoint middle;
-    for (const Axis& axis : design.plan().tuned) {
-      middle.push_back({axis.key, axis.values[axis.values.size() / 2]});
-    }
-    return middle;
-  }
-
   std::vector<Trial> confirmation(const Tuning& tuning) const {
-    if (tuning.ended()) return design.confirmation_trials(tuning.chosen);
-    return design.confirmation_trials(std::vector(design.plan().arms.size(), middle_candidate()));
-  }
-
-  /// Stand-ins for the finals, until those begin.
-  std::vector<Trial> finals_to_come(const Tuning& tuning) const {
-    std::vector<Entrant> finalists;
-    for (std::size_t arm = 0; tuning.finals == 0 && arm < design.plan().arms.size(); ++arm) {
-      finalists.insert(finalists.end(), design.plan().finalists, {arm, middle_candidate()});
-    }
-    return design.final_trials(finalists);
+    return ledger.placed(design.confirmation_trials(tuning.chosen));
   }
 
   std::vector<Trial> unfinished(std::vector<Trial> trials) {
@@ -92,26 +75,43 @@ struct Sweep::State {
     return trials;
   }
 
-  std::vector<Trial> trials_left(const Tuning& tuning) {
-    std::vector<Trial> trials = confirmation(tuning);
-    if (!tuning.ended()) {
-      trials.insert(trials.begin(), tuning.rounds.back().begin(), tuning.rounds.back().end());
-      std::ranges::copy(finals_to_come(tuning), std::back_inserter(trials));
-    }
-    return unfinished(std::move(trials));
+  /// As far as it can be foreseen.
+  std::vector<Trial> every_run() {
+    const Tuning foreseen = foresee_tuning(design, ledger);
+    std::vector<Trial> trials = foreseen.runs();
+    std::ranges::move(confirmation(foreseen), std::back_inserter(trials));
+    return trials;
   }
 
-  Summary publish(Team& workers, const std::function<void(const Summary&)>& then) {
+  /// The training samples of a shard's work after the first `rounds` of tuning.
+  Index images_after(std::size_t rounds, const SweepOptions& options) {
+    const Tuning foreseen = foresee_tuning(design, ledger);
+    Index images = 0;
+    const auto count = [&](const std::vector<Trial>& trials) {
+      for (const Trial& it : unfinished(share_of(trials, options.shard)))
+        images += design.images(it);
+    };
+    for (; rounds < foreseen.rounds.size(); ++rounds) count(foreseen.rounds[rounds].trials);
+    if (options.last_stage == Stage::confirm) count(confirmation(foreseen));
+    return images;
+  }
+
+  Summary publish(Team& workers, const SweepOptions& options) {
     // Reading under the lock too means that the last writer has seen every run.
     const FolderLock held = ledger.lock();
     const Tuning tuning = review_tuning(design, ledger);
     const Results results = gather_results(design, ledger, tuning, workers);
     const std::filesystem::path& folder = ledger.folder();
     write_file(folder / runs_file_name, results.runs_csv);
+    if (design.plan().folds > 0) {
+      write_file(folder / suspects_file_name, results.suspects.csv);
+      write_file(folder / suspect_pictures_file_name,
+                 encode_safetensors(results.suspects.pictures));
+    }
     write_file(folder / markdown_file_name, to_markdown(results.summary));
     write_file(folder / latex_file_name, to_latex(results.summary));
     write_file(folder / summary_file_name, to_json_text(results.summary));
-    if (then) then(results.summary);
+    if (options.on_summary) options.on_summary(folder, results.summary);
     return results.summary;
   }
 
@@ -136,8 +136,9 @@ struct Sweep::State {
 };
 
 Sweep::Sweep(Plan plan, std::filesystem::path folder, Team& team,
-             const std::function<void(Index, Index)>& loading)
-    : state_(std::make_unique<State>(std::move(plan), std::move(folder), team, loading)) {}
+             const std::function<void(Index, Index)>& loading, std::shared_ptr<const Arrays> arrays)
+    : state_(std::make_unique<State>(std::move(plan), std::move(folder), team, loading,
+                                     std::move(arrays))) {}
 
 Sweep::~Sweep() = default;
 
@@ -154,25 +155,26 @@ std::vector<const RunData*> Sweep::data() const {
   return distinct;
 }
 
+std::string Sweep::growth() const { return state_->ledger.growth(); }
+
 Workload Sweep::workload() {
-  const Tuning tuning = review_tuning(state_->design, state_->ledger);
-  Workload workload{.tune = std::ssize(state_->finals_to_come(tuning)),
-                    .confirm = std::ssize(plan().arms) * plan().seeds};
-  for (const auto& round : tuning.rounds) workload.tune += std::ssize(round);
-  for (const Trial& trial : state_->trials_left(tuning)) {
-    ++(trial.stage == Stage::tune ? workload.tune_left : workload.confirm_left);
+  Workload work;
+  for (const Trial& trial : state_->every_run()) {
+    const bool tunes = trial.stage == Stage::tune;
+    ++(tunes ? work.tune : work.confirm);
+    if (state_->ledger.result(trial) == nullptr) ++(tunes ? work.tune_left : work.confirm_left);
   }
-  return workload;
+  return work;
 }
 
 int Sweep::runs_at_once(Index memory) {
-  const Tuning tuning = review_tuning(state_->design, state_->ledger);
-  return runs_that_fit(state_->design, state_->trials_left(tuning), state_->team.workers(), memory);
+  return runs_that_fit(state_->design, state_->unfinished(state_->every_run()),
+                       state_->team.workers(), memory);
 }
 
 double Sweep::estimate_seconds() {
-  const Tuning tuning = review_tuning(state_->design, state_->ledger);
-  return estimate_trials(state_->design, state_->trials_left(tuning), runs_at_once(), state_->team);
+  return estimate_trials(state_->design, state_->unfinished(state_->every_run()), runs_at_once(),
+                         state_->team);
 }
 
 void Sweep::claim_folder(bool in_shards) {
@@ -202,23 +204,13 @@ void Sweep::run(const SweepOptions& options) {
 
   Tuning tuning = review_tuning(state.design, state.ledger);
   for (; !tuning.ended() && !runner.stopped(); tuning = review_tuning(state.design, state.ledger)) {
-    const std::string runs = counted(std::ssize(tuning.rounds.back()), "run");
-    if (tuning.finals > 1) {
-      runner.note("each finalist of an arm has failed at times, so others get " + runs);
-    } else if (tuning.finals == 0 && tuning.rounds.size() > 1) {
-      runner.note("a winner is at the edge of the grid, so it grows by " + runs);
-    }
-    Index later = 0;
-    for (const Trial& trial : share_of(state.finals_to_come(tuning), options.shard)) {
-      later += state.design.images(trial);
-    }
-    for (const Trial& trial : share_of(state.confirmation(tuning), options.shard)) {
-      later += confirms ? state.design.images(trial) : 0;
-    }
+    const TuningRound& round = tuning.rounds.back();
+    if (!round.reason.empty()) runner.note(round.reason);
+    const Index later = state.images_after(tuning.rounds.size(), options);
     // No shard can go on before the round ends, and the others may not have been started yet. So
     // each does its own share, then whatever nobody has begun, from the far end.
-    runner.finish(share_of(tuning.rounds.back(), options.shard), later);
-    std::vector<Trial> others = state.unfinished(tuning.rounds.back());
+    runner.finish(share_of(round.trials, options.shard), later);
+    std::vector<Trial> others = state.unfinished(round.trials);
     std::ranges::reverse(others);
     runner.finish(std::move(others), later);
   }
@@ -235,16 +227,14 @@ void Sweep::revisit_runs(const SweepOptions& options) {
   Runner(state.design, state.ledger, state.team, options, {}).revisit(state.confirmation(tuning));
 }
 
-Summary Sweep::publish(const std::function<void(const Summary&)>& then) {
+Summary Sweep::publish(const SweepOptions& options) {
   claim_folder();
-  return state_->publish(state_->team, then);
+  return state_->publish(state_->team, options);
 }
 
 Summary run_sweep(Sweep& sweep, const SweepOptions& options) {
   sweep.run(options);
-  return sweep.publish([&](const Summary& summary) {
-    if (options.on_summary) options.on_summary(sweep.folder(), summary);
-  });
+  return sweep.publish(options);
 }
 
 }  // namespace convnet

@@ -56,7 +56,7 @@ struct SweepOptions {
   std::function<void(const std::filesystem::path& folder, const Config&, const RunData&, const Run&,
                      Team&)>
       on_run;
-  /// Called by run_sweep with the results, before any other process can write them again.
+  /// Called with the results, before any other process can write them again.
   std::function<void(const std::filesystem::path& folder, const Summary&)> on_summary;
   /// What was decided on the way, such as a larger grid; a line each.
   std::function<void(const std::string&)> on_note;
@@ -77,16 +77,19 @@ std::string workload_line(const Plan& plan, const Workload& work);
 /// number of processes, on any machines that share the folder, may work on one sweep.
 class Sweep {
  public:
-  /// Loads the data, checks every arm, and refuses a folder that holds another sweep. It writes
-  /// nothing. `team` must outlive the sweep.
+  /// Loads the data, checks every arm, and refuses a folder whose sweep cannot grow into this one.
+  /// It writes nothing. `team` must outlive the sweep. `arrays` are as for DataCache.
   Sweep(Plan plan, std::filesystem::path folder, Team& team,
-        const std::function<void(Index done, Index total)>& loading = {});
+        const std::function<void(Index done, Index total)>& loading = {},
+        std::shared_ptr<const Arrays> arrays = {});
   ~Sweep();
 
   const Plan& plan() const;
   const std::filesystem::path& folder() const;
   /// Each distinct division of data, in the order of the arms.
   std::vector<const RunData*> data() const;
+  /// How the plan differs from the one that the folder had; empty if it does not.
+  std::string growth() const;
   Workload workload();
   /// One for each worker, or as many of the runs left as fit in memory. Refuses if one does not
   /// fit.
@@ -102,9 +105,9 @@ class Sweep {
   /// Calls `options.on_run` for the runs that have no report, and trains nothing. run() does so
   /// too.
   void revisit_runs(const SweepOptions& options);
-  /// Writes runs.csv and the summaries from the runs that have finished. `then` is called before
-  /// any other process can write them again.
-  Summary publish(const std::function<void(const Summary&)>& then = {});
+  /// Writes runs.csv and the summaries from the runs that have finished. It calls
+  /// `options.on_summary`.
+  Summary publish(const SweepOptions& options = {});
 
  private:
   struct State;

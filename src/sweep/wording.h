@@ -12,12 +12,6 @@ namespace convnet {
 /// With more comparisons, a summary tallies them and gives no sentence for each.
 constexpr std::size_t most_conclusions = 3;
 
-std::string conclusion_of(const Summary& summary, const Comparison& comparison, const ArmSummary& a,
-                          const ArmSummary& b);
-
-/// The verdict's name; "not yet" for one that waits for the sweep to end.
-std::string verdict_word(const Summary& summary, const Comparison& comparison);
-
 /// What goes first, in every form of the summary.
 struct Headline {
   /// A few words for the top of a page.

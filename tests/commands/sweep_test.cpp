@@ -30,8 +30,7 @@ class SweepCommand : public ::testing::Test {
                                   const std::vector<std::string>& more = {}) {
     ASSERT_EQ(run(call("undisturbed", more), folder.path()).status, 0);
     EXPECT_EQ(runs_without_times(folder / out), runs_without_times(folder / "undisturbed"));
-    EXPECT_EQ(contents_of(folder / out / "summary.json"),
-              contents_of(folder / "undisturbed/summary.json"));
+    EXPECT_EQ(summary_without_times(folder / out), summary_without_times(folder / "undisturbed"));
   }
 
   /// A PATH with an sbatch that logs its arguments, then runs `script`.

@@ -87,6 +87,22 @@ TEST(Plan, RefusalsNameTheLineAndTheCause) {
            {"[vary]\ntrain.l2 = 0, 1\n[tune]\ntrain.l2 = 2, 3", "already listed"},
            {"[set]\ntrain.l2 = 0\n[vary]\ntrain.l2 = 2, 3", "--set vary.train.l2="},
            {"[tune]\ndata.validation = 10, 20", "list this in [vary]"},
+           {"metric = f1", "choose from accuracy, loss, balanced_accuracy, auc"},
+           {"folds = 1", "from 2 to"},
+           {"folds = 3\n[vary]\ndata.fold = 1, 2", "the sweep sets data.fold itself"},
+           {"compare = net.init\n[vary]\ntrain.l2 = 0, 1", "one of pairs, first, none, train.l2;"},
+           {"[vary]\ntrain.l2 = 0..1", "a range goes in [tune]"},
+           {"[tune]\ntrain.l2 = 0..1", "test.sweep:4: train.l2 is a range, so [tune] must say"},
+           {"[tune]\ntrain.l2 = 0, 1\ntrials = 4", "goes with a range"},
+           {"[tune]\ntrials = 4\ntrain.l2 = 1..0.1", "from a lower number to a higher"},
+           {"[tune]\ntrials = 4\ntrain.l2 = log 0..1", "must start above 0"},
+           {"[tune]\ntrials = 4\ntrain.l2 = 0.01...1", "a range of two numbers"},
+           {"[tune]\ntrials = 4\ntrain.l2 = 0,1..0,5", "a range of two numbers"},
+           {"[tune]\ntrials = 4\ntrain.l2 = 1..inf", "a range of two numbers"},
+           {"[tune]\ntrials = 4\ntrain.l2 = log 0.1, 1", "a range of two numbers"},
+           {"[tune]\ntrials = 4\ntrain.momentum = 0..1.5", "test.sweep:5"},
+           {"[tune]\ntrials = 4\nconv7.dropout = 0..0.5", "'conv7' is not a layer"},
+           {"folds = 3\n[tune]\ntrain.l2 = 0, 1\nfinalists = 2", "or set score = test"},
            {"[vary]\narch = tiny.cfg, missing.cfg", "missing.cfg"},
            {"seeds = 100000\n[vary]\ntrain.l2 = 0, 1", "200000 runs, more than the limit"},
            {fmt::format("[vary]\ntrain.l2 = {0}\ntrain.clip = {0}", many), "40000 arms"}}) {
@@ -97,7 +113,8 @@ TEST(Plan, RefusalsNameTheLineAndTheCause) {
 }
 
 TEST(Plan, ShippedPlansResolve) {
-  for (const char* name : {"tanh_vs_relu", "weight_seeds", "init_vs_activation", "trainability"}) {
+  for (const char* name : {"tanh_vs_relu", "weight_seeds", "init_vs_activation", "trainability",
+                           "stride_vs_pooling"}) {
     const Plan plan = read_plan(name);
     EXPECT_GE(plan.arms.size(), 2) << name;
     for (const Arm& arm : plan.arms) EXPECT_NO_THROW(arm.config.resolve()) << name;

@@ -40,11 +40,11 @@ TEST_F(ReleasedSweep, AFinishedOneKeepsItsRunsAndTakesMoreSeeds) {
   longer.run();
   const Summary summary = longer.publish();
   EXPECT_TRUE(summary.complete);
-  EXPECT_EQ(summary.arms[0].runs[0].test_accuracy,
+  EXPECT_EQ(summary.arms[0].runs[0].test.accuracy,
             read_summary(source_folder() / "tests/sweep/released/finished")
                 .arms[0]
                 .runs[0]
-                .test_accuracy);
+                .test.accuracy);
 }
 
 TEST_F(ReleasedSweep, AStoppedOneResumesWithTheSettingsThatItChose) {
@@ -58,11 +58,33 @@ TEST_F(ReleasedSweep, AStoppedOneResumesWithTheSettingsThatItChose) {
   for (const int arm : {0, 1}) EXPECT_EQ(after.arms[arm].tuned, before.arms[arm].tuned);
 }
 
+TEST_F(ReleasedSweep, ItTakesAnotherArmWithTheSameTuning) {
+  const std::string more = "vary.train.momentum=0, 0.5, 0.7";
+  Sweep sweep = open("stopped", more);
+  EXPECT_EQ(sweep.workload().tune_left, 2);
+  EXPECT_EQ(sweep.workload().confirm_left, 5);
+  const Summary summary = run_sweep(sweep);
+  EXPECT_TRUE(summary.complete);
+  EXPECT_THAT(summary.method, HasSubstr("the arm 'momentum=0.7' was added."));
+  // Its sweep.json is now of this version, and it still has no finals.
+  EXPECT_EQ(open("stopped", more).workload().tune, 6);
+  EXPECT_EQ(open("stopped", more).growth(), "");
+}
+
+TEST_F(ReleasedSweep, ItsRunsAreJudgedByAMetricThatItDidNotRecord) {
+  Sweep sweep = open("finished", "sweep.metric=auc");
+  EXPECT_EQ(sweep.workload().confirm_left, 0);
+  const ArmSummary arm = sweep.publish().arms.at(0);
+  const auto stored = read_evaluation(folder / "finished" / arm.runs.at(0).folder);
+  EXPECT_EQ(arm.runs[0].test.auc, stored.value_or(Evaluation{}).macro_auc);
+  EXPECT_GT(arm.validation_mean, arm.runs[0].validation.accuracy);
+  EXPECT_GT(arm.parameters, 0);
+}
+
 TEST_F(ReleasedSweep, AChangeIsStillRefused) {
   for (const auto& [change, message] : {std::pair("train.epochs=4", "train.epochs was 3"),
                                         {"conv1.filters=5", "conv1.filters was 4"},
-                                        {"data.fit=pad", "data.fit was"},
-                                        {"tune.finalists=2", "tune.finalists was 0"}}) {
+                                        {"data.fit=pad", "data.fit was"}}) {
     EXPECT_THAT(refusal([this, change = change] { open("stopped", change); }), HasSubstr(message));
   }
 }

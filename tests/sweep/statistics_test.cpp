@@ -1,6 +1,7 @@
 #include "sweep/statistics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -132,6 +133,100 @@ TEST(Statistics, IdenticalArmsAreCalledDifferentOneTimeInTwenty) {
   EXPECT_NEAR(alone, 100, 30);
   EXPECT_NEAR(among_four, 90, 40);
   EXPECT_NEAR(by_signs, 80, 50);
+}
+
+TEST(Statistics, TheTestOverFoldsMatchesSciPy) {
+  const PairedScores pair{six_differences()};
+  const Comparison folds = compare_pairs({&pair, 1}, 0.001, {}, 6).at(0);
+  EXPECT_EQ(folds.test, PairedTest::corrected_t);
+  // t.sf and t.interval, with the variance times 1/6 + 1/5.
+  EXPECT_NEAR(folds.p.value_or(1), 0.3734719439949786, recorded);
+  expect_interval(folds.ci95, -0.0034497283787976564, 0.0015497283787976567);
+  EXPECT_FALSE(folds.seeds_needed);
+}
+
+TEST(Statistics, ALowerLossIsBetter) {
+  const PairedScores pair{{-2.5, -2.0, -2.2, -2.4}};
+  const Comparison loss = compare_pairs({&pair, 1}, 0.001, {Monitor::loss}).at(0);
+  EXPECT_EQ(loss.verdict, Verdict::better);
+  EXPECT_EQ(loss.wins, 4);
+  EXPECT_LT(loss.ci95.value_or(Interval{}).high, -1);
+}
+
+TEST(Statistics, EqualArmsPooledOverCellsAreCalledDifferentOneTimeInTwenty) {
+  constexpr int sweeps = 1000;
+  Random random(3, Purpose::synthetic);
+  int by_seed = 0;
+  int by_run = 0;
+  int disagreeing = 0;
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    // A seed's luck carries over from cell to cell, and some cells are far noisier than others.
+    const std::vector<double> luck = simulated_arm(random, 6, 0, 0.002);
+    std::vector<PairedScores> cells;
+    PairedScores runs;
+    for (const double sd : {0.001, 0.001, 0.002, 0.002, 0.002, 0.006}) {
+      const auto& cell =
+          cells.emplace_back(paired(luck, simulated_arm(random, 6, 0, sd))).differences;
+      runs.differences.insert(runs.differences.end(), cell.begin(), cell.end());
+    }
+    by_seed += says_different(compare_one(pooled(cells), 1)) ? 1 : 0;
+    by_run += says_different(compare_one(runs, 1)) ? 1 : 0;
+    disagreeing += interaction_p(cells) < significance ? 1 : 0;
+  }
+  fmt::print("Of {}: {} different by seed, {} by run, {} with cells that differ\n", sweeps, by_seed,
+             by_run, disagreeing);
+  // Three standard errors are 21 sweeps.
+  EXPECT_NEAR(by_seed, 50, 21);
+  EXPECT_NEAR(disagreeing, 40, 30);
+  EXPECT_GT(by_run, 150);
+}
+
+/// a - b on each fold of fresh data, for two nearest-mean classifiers. Each sees two of four
+/// features that tell the classes apart equally well.
+PairedScores cross_validate_equals(Random& random, int folds) {
+  constexpr int pictures = 60;
+  std::array<std::array<double, 4>, pictures> data{};
+  const auto side = [](int picture) { return picture % 2 == 0 ? 1 : -1; };
+  for (int i = 0; i < pictures; ++i) {
+    for (double& feature : data.at(i)) feature = 0.2 * side(i) + random.normal();
+  }
+  PairedScores pair;
+  for (int fold = 0; fold < folds; ++fold) {
+    const auto held_out = [&](int picture) { return picture / 2 % folds == fold; };
+    std::array<double, 4> weights{};
+    for (int i = 0; i < pictures; ++i) {
+      for (int k = 0; k < 4 && !held_out(i); ++k) weights.at(k) += side(i) * data.at(i).at(k);
+    }
+    int lead = 0;
+    for (int i = 0; i < pictures; ++i) {
+      const auto right = [&](int k) {
+        const double score =
+            weights.at(k) * data.at(i).at(k) + weights.at(k + 1) * data.at(i).at(k + 1);
+        return held_out(i) && side(i) * score > 0 ? 1 : 0;
+      };
+      lead += right(0) - right(2);
+    }
+    pair.differences.push_back(static_cast<double>(lead * folds) / pictures);
+  }
+  return pair;
+}
+
+TEST(Statistics, EqualLearnersOverFoldsAreCalledDifferentAtMostOneTimeInTwenty) {
+  constexpr int sweeps = 600;
+  Random random(4, Purpose::synthetic);
+  for (const int folds : {5, 10}) {
+    int corrected = 0;
+    int plain = 0;
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      const PairedScores pair = cross_validate_equals(random, folds);
+      corrected += says_different(compare_pairs({&pair, 1}, 2, {}, folds).at(0)) ? 1 : 0;
+      plain += says_different(compare_one(pair, 2)) ? 1 : 0;
+    }
+    fmt::print("Called different, of {} with {} folds: {} corrected, {} by the plain t test\n",
+               sweeps, folds, corrected, plain);
+    EXPECT_LE(corrected, 30);
+    EXPECT_GT(plain, 45);
+  }
 }
 
 TEST(Statistics, TheSeedsNeededGiveAVerdictFourTimesInFive) {

@@ -27,7 +27,7 @@ TEST_F(TinySweep, MoreSeedsKeepFinishedRunsAndMatchAFreshSweep) {
   EXPECT_EQ(last_write_time(record), written);
   finish(two_activations, "fresh");
   EXPECT_EQ(runs_without_times(folder / "out"), runs_without_times(folder / "fresh"));
-  EXPECT_EQ(contents_of(folder / "out/summary.json"), contents_of(folder / "fresh/summary.json"));
+  EXPECT_THAT(read_summary(folder / "out").method, HasSubstr("the seeds went from 2 to 4"));
 }
 
 TEST_F(TinySweep, AChangedPlanConfigOrDataSetIsRefused) {
@@ -37,10 +37,11 @@ TEST_F(TinySweep, AChangedPlanConfigOrDataSetIsRefused) {
   EXPECT_EQ(refused("margin = 2 # only the analysis changes\n" + same), "(accepted)");
   EXPECT_THAT(refused(same + "[set]\ntrain.epochs = 3"),
               HasSubstr("train.epochs was 2 and is now 3"));
-  EXPECT_THAT(refused("[vary]\nnet.activation = tanh, elu"),
-              HasSubstr("was tanh, relu and is now tanh, elu"));
+  EXPECT_THAT(refused("[vary]\nnet.activation = gelu, elu"),
+              HasSubstr("was tanh, relu and is now gelu, elu"));
   EXPECT_THAT(refused("reseed = init\n" + same), HasSubstr("sweep.reseed was all"));
-  EXPECT_THAT(refused(same + std::string(low_rates)), HasSubstr("has changed"));
+  EXPECT_THAT(refused("score = validation\n" + same), HasSubstr("sweep.score was test"));
+  EXPECT_THAT(refused("folds = 3\nscore = test\n" + same), HasSubstr("data.folds was 0"));
 
   std::filesystem::rename(folder / "pictures", folder / "moved");
   const std::string moved = same + "[set]\ndata.path = moved";
@@ -78,7 +79,7 @@ TEST_F(TinySweep, TuningGrowsOneGridForAllArmsAndLeavesTheTestPartAlone) {
       for (const SeedResult& run : candidate.runs) {
         EXPECT_GT(config_of(run).seed, arm.runs.back().seed);
         EXPECT_FALSE(read_evaluation(folder / "out" / run.folder));
-        EXPECT_FALSE(run.test_accuracy);
+        EXPECT_FALSE(run.test.accuracy);
       }
     }
     EXPECT_EQ(config_of(arm.runs[0]).recipe.learning_rate, 0.05);
@@ -161,7 +162,7 @@ TEST_F(TinySweep, AStoppedSweepHasWholeSeedsAndResumes) {
 TEST_F(TinySweep, ARunWithADamagedFileIsRepeated) {
   const std::string plan = fmt::format("{}{}extend = 0", two_activations, low_rates);
   finish(plan);
-  const std::string whole = contents_of(folder / "out/summary.json");
+  const std::string whole = summary_without_times(folder / "out");
   const auto cut_short = [&](const std::string& file) {
     resize_file(folder / "out" / file, file_size(folder / "out" / file) / 2);
   };
@@ -171,7 +172,7 @@ TEST_F(TinySweep, ARunWithADamagedFileIsRepeated) {
   EXPECT_EQ(open(plan).publish().runs_finished(), 6);
   cut_short("tune/relu/learning_rate=0.005/seed-1000002/run.json");
   finish(plan);
-  EXPECT_EQ(contents_of(folder / "out/summary.json"), whole);
+  EXPECT_EQ(summary_without_times(folder / "out"), whole);
   EXPECT_TRUE(exists(folder / "out/confirm/tanh/seed-2/run.json.damaged"));
 
   remove_all(folder / "out");
@@ -194,6 +195,18 @@ TEST_F(TinySweep, AsManyRunAtOnceAsFitInMemory) {
   Team crowded(64, 2);
   EXPECT_EQ(Sweep(read_plan(folder.plan(plan)), folder / "out", crowded).runs_at_once(100 * need),
             2);
+}
+
+TEST_F(TinySweep, FewerRunsThanWorkersShareThemAndKeepTheirBits) {
+  Team four(4, 4);
+  Sweep sweep(read_plan(folder.plan("seeds = 2")), folder / "out", four);
+  const Summary summary = run_sweep(sweep);
+  finish("seeds = 2", "narrow");
+  for (const SeedResult& run : summary.arms[0].runs) {
+    EXPECT_EQ(read_record(folder / "out" / run.folder).value_or(RunRecord{}).threads, 2);
+    EXPECT_TRUE(contents_of(folder / "out" / run.folder / "model.safetensors") ==
+                contents_of(folder / "narrow" / run.folder / "model.safetensors"));
+  }
 }
 
 TEST_F(TinySweep, ManyArmsAreComparedWithTheFirst) {

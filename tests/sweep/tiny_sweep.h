@@ -61,4 +61,14 @@ inline std::string runs_without_times(const std::filesystem::path& folder) {
   return text;
 }
 
+/// A sweep's summary.json less the arms' seconds.
+inline std::string summary_without_times(const std::filesystem::path& folder) {
+  std::istringstream lines(contents_of(folder / "summary.json"));
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("\"seconds\":") == std::string::npos) text += line + '\n';
+  }
+  return text;
+}
+
 }  // namespace convnet::testing

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "report/sweep/sweep_report.h"
 #include "sweep/sweep_fixture.h"
 
 namespace convnet::testing {
@@ -28,6 +29,25 @@ class Verdicts : public TinySweep {
               {{"validation_accuracy", validation}, {"test_accuracy", test + seed * 1e-4}});
     }
   }
+  /// tanh leads relu by one of `leads` at each width from 1, give or take a little.
+  Summary with_leads(const std::vector<double>& leads) {
+    finish(cells);
+    for (int cell = 0; cell < 3; ++cell) {
+      for (int seed = 1; seed <= 4; ++seed) {
+        const double noise = 1e-3 * ((seed * (cell + 2)) % 5 - 2);
+        for (const auto& [arm, accuracy] :
+             {std::pair("tanh", 0.8 + leads[cell] + noise), {"relu", 0.8}}) {
+          rewrite(fmt::format("confirm/{},width={}/seed-{}", arm, cell + 1, seed),
+                  {{"test_accuracy", accuracy}});
+        }
+      }
+    }
+    return finish(cells);
+  }
+  const std::string cells =
+      "seeds = 4\ncompare = net.activation\n[set]\ntrain.epochs = 1\n[vary]\nnet.activation = "
+      "tanh, relu\nnet.width = 1, 2, 3";
+
   void collapse(const std::string& run, bool tested = true) {
     rewrite(run, {{"status", "collapsed"},
                   {"at_chance", true},
@@ -57,6 +77,65 @@ TEST_F(Verdicts, AFewRunsAtChanceAreNamedAndCannotTurnTheLead) {
   EXPECT_NEAR(comparison.difference, 0.03, 1e-12);
   EXPECT_NEAR(comparison.p.value_or(1), 2.0 * (1 + 12 + 66) / 4096, 1e-12);
   expect_in_every_form("'tanh' failed to train in 2 of 12 runs");
+}
+
+TEST_F(Verdicts, AKeyIsComparedWithinEachCellAndPooledBySeed) {
+  const Summary summary = with_leads({0.02, 0.02, 0.02});
+  ASSERT_EQ(summary.comparisons.size(), 3);
+  EXPECT_EQ(summary.comparisons[1].b, "relu, width=2");
+  EXPECT_EQ(summary.comparisons[1].cell, "width=2");
+  ASSERT_EQ(summary.effects.size(), 1);
+  const Effect& effect = summary.effects[0];
+  EXPECT_EQ(effect.n, 4);
+  EXPECT_NEAR(effect.difference, 0.0205, 1e-12);
+  EXPECT_EQ(effect.verdict, Verdict::better);
+  EXPECT_FALSE(effect.cells_disagree);
+  expect_in_every_form("'tanh' leads in 3 of 3 cells.");
+  // By hand: 4 x 2 x 2 + 4 and 3 x 4 x 3 x 3 + 3; 9 places x 16, and 108.
+  EXPECT_EQ(summary.arms[0].parameters, 131);
+  EXPECT_EQ(summary.arms[0].multiply_adds, 252);
+  EXPECT_EQ(summary.arms[1].multiply_adds, 504);
+  EXPECT_GT(summary.arms[0].seconds, 0);
+  write_sweep_report(folder / "out");
+  EXPECT_THAT(contents_of(folder / "out/report.html"),
+              AllOf(HasSubstr("All cells, pooled"), HasSubstr("against parameters"),
+                    HasSubstr("against multiply-adds"), HasSubstr("against seconds")));
+
+  EXPECT_THAT(with_leads({0.02, 0.1, 0.02}).effects.at(0).conclusion,
+              AllOf(HasSubstr("depends on the cell"), Not(HasSubstr("disagree"))));
+  const Effect opposed = with_leads({0.05, -0.0515, 0}).effects.at(0);
+  EXPECT_TRUE(opposed.cells_disagree);
+  EXPECT_EQ(opposed.verdict, Verdict::inconclusive);
+  expect_in_every_form("but 'relu' leads by 5.10 points in 'width=2'");
+}
+
+TEST_F(Verdicts, ACellThatFailedIsLeftOutOfTheEffectAndNamed) {
+  with_leads({0.02, 0.02, 0.02});
+  const auto fail = [&](int width) {
+    for (int seed = 1; seed <= 3; ++seed)
+      collapse(fmt::format("confirm/tanh,width={}/seed-{}", width, seed));
+    return finish(cells).effects.at(0);
+  };
+  const Effect effect = fail(3);
+  EXPECT_EQ(effect.cells, 2);
+  EXPECT_NEAR(effect.difference, 0.0205, 1e-12);
+  EXPECT_THAT(effect.conclusion, HasSubstr("leaves out 1 cell"));
+  EXPECT_EQ(fail(2).verdict, Verdict::failed);
+}
+
+TEST_F(Verdicts, ASmallDifferenceReadsAsABoundAndTheRestWaitsToBeAskedFor) {
+  const std::string plan = "seeds = 5\nmargin = 0.05\n[vary]\nnet.activation = tanh, relu";
+  finish(plan);
+  rewrite_seeds("tanh", 5, 0.9, 0.9);
+  rewrite_seeds("relu", 5, 0.9, 0.9);
+  rewrite("confirm/relu/seed-1", {{"test_accuracy", 0.89}});
+  rewrite("confirm/relu/seed-2", {{"test_accuracy", 0.91}});
+  const Summary summary = finish(plan);
+  EXPECT_GT(summary.comparisons.at(0).seeds_needed, 1000);
+  EXPECT_THAT(to_text(summary), AllOf(HasSubstr("differ by at most 0.88 points"),
+                                      Not(HasSubstr("would take")), Not(HasSubstr("By epoch"))));
+  EXPECT_THAT(to_text(summary, true), AllOf(HasSubstr("By epoch"), Not(HasSubstr("always wrong"))));
+  EXPECT_THAT(to_text(finish("anatomy = true\n" + plan)), HasSubstr("always wrong"));
 }
 
 TEST_F(Verdicts, AnArmThatMostlyFailsIsNotBeatenButFailed) {
@@ -144,7 +223,7 @@ TEST_F(Verdicts, AnUnfinishedSweepGivesNoVerdictAndTellsOnlyOfRunsMade) {
   const Summary part = open("seeds = 20" + arms).publish();
   EXPECT_EQ(part.comparisons.at(0).verdict, Verdict::inconclusive);
   EXPECT_THAT(to_text(part), AllOf(HasSubstr("No verdict yet"), Not(HasSubstr("better"))));
-  EXPECT_THAT(part.method, AllOf(HasSubstr("with 6 seeds"), Not(HasSubstr("20")),
+  EXPECT_THAT(part.method, AllOf(HasSubstr("with 6 seeds"), Not(HasSubstr("20 seeds")),
                                  HasSubstr("of tiny.cfg"), HasSubstr("data.limit = 150")));
 }
 
@@ -187,7 +266,7 @@ TEST_F(Verdicts, TuningPassesOverASettingThatFailsWithMoreSeeds) {
 
   collapse(run_of("0.2", 7), false);
   ArmSummary arm = tune();
-  EXPECT_GT(arm.candidates[2].validation_accuracy, arm.candidates[1].validation_accuracy);
+  EXPECT_GT(arm.candidates[2].validation.accuracy, arm.candidates[1].validation.accuracy);
   EXPECT_EQ(arm.tuned.at(0).value, "0.1");
   EXPECT_EQ(arm.candidates[0].runs.size(), 1);
 

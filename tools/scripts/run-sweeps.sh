@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 sweep=${CONVNET_BIN:-$root/build/bin}/convnet-sweep
 out=${SWEEP_OUT:-runs}
 
-for plan in tanh_vs_relu weight_seeds init_vs_activation trainability; do
+for plan in tanh_vs_relu weight_seeds init_vs_activation trainability stride_vs_pooling; do
   printf '\n== %s ==\n' "$plan"
   "$sweep" "$root/experiments/$plan.sweep" --out "$out/$plan" "$@"
 done

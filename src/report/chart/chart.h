@@ -27,6 +27,13 @@ struct Point {
   double y = 0;
 };
 
+/// A measurement, with its interval on the upright axis.
+struct Estimate {
+  Point point;
+  std::optional<Interval> interval;
+  std::string tooltip;
+};
+
 struct Series {
   /// Empty leaves it out of the legend.
   std::string name;
@@ -40,6 +47,7 @@ struct Series {
   std::vector<Point> dots;
   /// A point to single out.
   std::optional<Point> ring;
+  std::vector<Estimate> estimates;
 };
 
 Markup line_chart(const Ruler& x, const Ruler& y, std::span<const Series> series);

@@ -20,6 +20,10 @@ class Plot {
       for (const auto* points : {&series.line, &series.low, &series.high, &series.dots}) {
         for (const Point point : *points) cover(point);
       }
+      for (const Estimate& it : series.estimates) {
+        const Interval reach = it.interval.value_or(Interval{it.point.y, it.point.y});
+        for (const double end : {reach.low, reach.high}) cover({it.point.x, end});
+      }
     }
     x_.lay_out(plot_left, plot_right);
     y_.lay_out(plot_bottom, plot_top);
@@ -57,6 +61,7 @@ class Plot {
     code += path(series.dashed ? "line dashed" : "line", line, "L", "");
     code += path("dots faint", placed(series.dots), "M", "h0");
     if (std::ssize(line) <= most_marked_points && marks_) code += path("dots", line, "M", "h0");
+    for (const Estimate& it : series.estimates) code += draw(it);
     if (series.ring && shows(*series.ring)) {
       code += html("<circle class='line' r='7' cx='{:.1f}' cy='{:.1f}'/>", x_(series.ring->x),
                    y_(series.ring->y));
@@ -65,6 +70,18 @@ class Plot {
   }
 
  private:
+  Markup draw(const Estimate& it) const {
+    if (!shows(it.point)) return {};
+    Markup code = html("<circle class='seed' cx='{:.1f}' cy='{:.1f}' r='4'/>", x_(it.point.x),
+                       y_(it.point.y));
+    if (it.interval) {
+      code +=
+          path("line", placed({{it.point.x, it.interval->low}, {it.point.x, it.interval->high}}),
+               "L", "");
+    }
+    return html("<g><title>{}</title>{}</g>", it.tooltip, code);
+  }
+
   bool shows(Point point) const { return x_.can_show(point.x) && y_.can_show(point.y); }
 
   void cover(Point point) {

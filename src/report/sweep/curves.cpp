@@ -4,6 +4,7 @@
 #include "report/chart/chart.h"
 #include "report/sweep/sections.h"
 #include "sweep/run_files.h"
+#include "sweep/trial_result.h"
 
 namespace convnet::report {
 namespace {
@@ -24,11 +25,12 @@ Series band_of(const ArmSummary& arm, int colour, std::map<int, std::vector<doub
 struct Bands {
   std::vector<Series> error;
   std::vector<Series> loss;
-  const char* error_title = "validation error, log scale";
+  Ruler ruler;
 };
 
-Bands read_bands(std::span<const ArmSummary> arms, const std::filesystem::path& folder) {
-  Bands bands;
+Bands read_bands(Metric metric, std::span<const ArmSummary> arms,
+                 const std::filesystem::path& folder) {
+  Bands bands{.ruler = error_ruler(metric)};
   for (const ArmSummary& arm : arms) {
     std::map<int, std::vector<double>> errors;
     std::map<int, std::vector<double>> losses;
@@ -36,9 +38,12 @@ Bands read_bands(std::span<const ArmSummary> arms, const std::filesystem::path& 
       for (const EpochRecord& row :
            intact_record(folder / run.folder).value_or(RunRecord{}).epochs) {
         losses[row.epoch].push_back(row.train_loss);
-        errors[row.epoch].push_back(1 - row.validation_accuracy.value_or(row.train_accuracy));
-        if (!row.validation_accuracy)
-          bands.error_title = "error (training, where nothing is held out)";
+        if (const std::optional<double> value = figures_after(row)[metric.figure]) {
+          errors[row.epoch].push_back(metric.error(*value));
+        } else if (metric.figure == Monitor::accuracy) {
+          errors[row.epoch].push_back(1 - row.train_accuracy);
+          bands.ruler.title = "error (training, where nothing is held out)";
+        }
       }
     }
     const int colour = static_cast<int>(bands.error.size());
@@ -50,6 +55,7 @@ Bands read_bands(std::span<const ArmSummary> arms, const std::filesystem::path& 
 
 /// A line for each comparison, in a band of its interval.
 Markup lead_by_epoch_chart(const Summary& summary) {
+  const double scale = summary.metric.scale();
   std::vector<Series> all;
   for (const Comparison& pair : summary.comparisons) {
     if (pair.by_epoch.size() < 2) continue;
@@ -57,15 +63,18 @@ Markup lead_by_epoch_chart(const Summary& summary) {
         all.emplace_back(Series{pair.a + " − " + pair.b, static_cast<int>(all.size())});
     for (const EpochLead& lead : pair.by_epoch) {
       const double epoch = lead.epoch;
-      series.line.push_back({epoch, 100 * lead.difference});
+      series.line.push_back({epoch, scale * lead.difference});
       if (!lead.ci95) continue;
-      series.low.push_back({epoch, 100 * lead.ci95->low});
-      series.high.push_back({epoch, 100 * lead.ci95->high});
+      series.low.push_back({epoch, scale * lead.ci95->low});
+      series.high.push_back({epoch, scale * lead.ci95->high});
     }
   }
   if (all.size() > colour_count) return {};
-  return line_chart({.title = "epoch", .whole_numbers = true},
-                    {.title = "difference on validation, in points", .includes = {0}}, all);
+  return line_chart(
+      {.title = "epoch", .whole_numbers = true},
+      {.title = fmt::format("difference on validation{}", summary.metric.in_gap_units()),
+       .includes = {0}},
+      all);
 }
 
 }  // namespace
@@ -74,22 +83,19 @@ Markup arm_curves(const Summary& summary, const std::filesystem::path& folder) {
   const Ruler epochs{.title = "epoch", .whole_numbers = true, .includes = {0, 1}};
   Markup charts =
       by_group(summary, [&](std::span<const ArmSummary> arms, const std::string& suffix) {
-        const Bands bands = read_bands(arms, folder);
-        Markup error = card(
-            "Error" + suffix,
-            line_chart(epochs, {.title = bands.error_title, .logarithmic = true, .percent = true},
-                       bands.error));
+        const Bands bands = read_bands(summary.metric, arms, folder);
+        Markup error = card("Error" + suffix, line_chart(epochs, bands.ruler, bands.error));
         if (!suffix.empty()) return error;
         return error +
                card("Loss",
                     line_chart(epochs, {.title = "training loss, log scale", .logarithmic = true},
                                bands.loss)) +
                card("The lead by epoch", lead_by_epoch_chart(summary),
-                    "Means with 95% intervals, over the seeds with which both arms trained.");
+                    "Means with 95% intervals, over the runs in which both arms trained.");
       });
   if (charts.empty()) return charts;
   return html(
-             "<p>A line is the median over seeds, and its band runs from the lowest to the "
+             "<p>A line is the median over runs, and its band runs from the lowest to the "
              "highest. A diverged run "
              "counts only until it diverged.</p>") +
          charts;

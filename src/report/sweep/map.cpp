@@ -12,14 +12,14 @@ constexpr int heat_steps = 8;
 constexpr Index most_mapped_arms = 2000;
 
 /// On the log of the error, so that 90% and 98% look as different as they are.
-double heat_of(double accuracy) { return -std::log(1.001 - accuracy); }
+double heat_of(Metric metric, double value) { return -std::log(metric.error(value) + 0.001); }
 
-Cell arm_cell(const ArmSummary& arm, double mean, Interval heat) {
-  const double place = (heat_of(mean) - heat.low) / std::max(heat.high - heat.low, 1e-9);
+Cell arm_cell(Metric metric, const ArmSummary& arm, double mean, Interval heat) {
+  const double place = (heat_of(metric, mean) - heat.low) / std::max(heat.high - heat.low, 1e-9);
   const int step = std::clamp(static_cast<int>(place * heat_steps), 0, heat_steps - 1);
   Cell cell{.style = fmt::format("heat{} on-{}", step, step < heat_steps / 2 ? "dark" : "light"),
-            .text = fmt::format("{:.1f}", 100 * mean),
-            .tooltip = fmt::format("{}: {}; {} of {} failed", arm.name, percentage(mean),
+            .text = with_decimals(metric.scale() * mean, metric.is_loss() ? 3 : 1),
+            .tooltip = fmt::format("{}: {}; {} of {} failed", arm.name, metric.level(mean),
                                    arm.failed, counted(arm.n, "run"))};
   if (arm.failed == arm.n) {
     cell.style = "lost";
@@ -39,10 +39,11 @@ Markup trainability_map(const Summary& summary) {
   const Axis& columns = summary.varied[keys - 1];
   const Index width = std::ssize(columns.values);
   const Index area = width * std::ssize(rows.values);
-  Interval heat{heat_of(1), heat_of(0)};
+  Interval heat{INFINITY, -INFINITY};
   for (const ArmSummary& arm : summary.arms) {
-    if (arm.mean)
-      heat = {std::min(heat.low, heat_of(*arm.mean)), std::max(heat.high, heat_of(*arm.mean))};
+    if (!arm.mean) continue;
+    const double own = heat_of(summary.metric, *arm.mean);
+    heat = {std::min(heat.low, own), std::max(heat.high, own)};
   }
   if (area == 0 || heat.low > heat.high) return {};
 
@@ -53,7 +54,7 @@ Markup trainability_map(const Summary& summary) {
     for (Index i = 0; i < area; ++i) {
       const ArmSummary& arm = summary.arms[first + i];
       if (!arm.mean) continue;
-      Cell& cell = cells.emplace_back(arm_cell(arm, *arm.mean, heat));
+      Cell& cell = cells.emplace_back(arm_cell(summary.metric, arm, *arm.mean, heat));
       cell.row = i / width;
       cell.column = i % width;
     }
@@ -67,9 +68,9 @@ Markup trainability_map(const Summary& summary) {
                                     {38, std::clamp(static_cast<int>(300 / width), 42, 90)}));
   }
   return html(
-             "<p>Mean {} accuracy in percent; brighter is better. × marks runs that failed: they "
+             "<p>Mean {}{}; brighter is better. × marks runs that failed: they "
              "diverged or ended at chance.</p>",
-             summary.score) +
+             summary.score_name(), summary.metric.in_level_units()) +
          first_only(first, std::ssize(summary.arms), "arms") + cards(grids);
 }
 

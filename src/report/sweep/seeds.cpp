@@ -3,34 +3,20 @@
 #include "core/text.h"
 #include "report/chart/chart.h"
 #include "report/sweep/sections.h"
-#include "sweep/summary_tables.h"
-#include "sweep/wording.h"
 
 namespace convnet::report {
 namespace {
 
-constexpr Index most_listed = 144;
-constexpr Index most_drawn_pairs = 12;
 constexpr Index most_anatomy_strips = 12;
 
 using Rows = std::vector<std::vector<std::string>>;
-
-template <typename T>
-std::span<const T> first_of(const std::vector<T>& items, Index most) {
-  return std::span(items).first(std::min(std::ssize(items), most));
-}
-
-Markup first_rows(Table figures) {
-  figures.rows.resize(std::min(std::ssize(figures.rows), 1 + most_listed));
-  return card(figures.title, table(figures.rows, figures.alignment));
-}
 
 Markup anatomy_table(const Summary& summary) {
   Rows rows{{"arm", "seed varies", "SD", "always wrong", "seed-dependent", "best on validation",
              "its lead there", "on test", "test rank"}};
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
     if (!arm.sd) continue;
-    std::vector<std::string> row{arm.name, arm.reseed, in_points(arm.sd)};
+    std::vector<std::string> row{arm.name, arm.reseed, summary.metric.number(arm.sd)};
     if (arm.mistakes) {
       row.insert(row.end(), {with_commas(arm.mistakes->always_wrong),
                              with_commas(arm.mistakes->seed_dependent)});
@@ -54,8 +40,8 @@ Markup validation_against_test(const Summary& summary) {
     if (!arm.best_seed) continue;
     Series& series = all.emplace_back(Series{arm.name, static_cast<int>(all.size())});
     for (const SeedResult& run : arm.runs) {
-      if (run.failed || !run.validation_accuracy || !run.test_accuracy) continue;
-      series.dots.push_back({*run.validation_accuracy, *run.test_accuracy});
+      if (run.failed || !run.validation.accuracy || !run.test.accuracy) continue;
+      series.dots.push_back({*run.validation.accuracy, *run.test.accuracy});
       if (run.seed == arm.best_seed->seed) series.ring = series.dots.back();
     }
   }
@@ -70,7 +56,7 @@ Markup seed_strips(const Summary& summary) {
   std::vector<Strip> strips;
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
     if (!arm.mean) continue;
-    Strip strip{.name = arm.name, .remark = percentage(arm.mean), .centre = arm.mean};
+    Strip strip{.name = arm.name, .remark = summary.metric.level(arm.mean), .centre = arm.mean};
     if (summary.arms.size() <= colour_count)
       strip.colour = static_cast<int>(&arm - summary.arms.data());
     strip.interval = arm.ci95;
@@ -81,57 +67,38 @@ Markup seed_strips(const Summary& summary) {
   }
   if (strips.empty()) return {};
   return first_only(most_listed, std::ssize(summary.arms), "arms") +
-         card("Every seed",
-              strip_chart({.title = summary.score + " accuracy", .percent = true}, strips),
-              "A dot is a run, and a cross a failed one, at chance. The diamond is the mean, with "
-              "its 95% interval over seeds.") +
-         folded("The figures", first_rows(arms_table(summary)));
-}
-
-Markup comparison_figures(const Summary& summary) {
-  if (summary.comparisons.empty()) return {};
-  std::vector<Strip> strips;
-  for (const Comparison& pair : first_of(summary.comparisons, most_listed)) {
-    // Such a difference says nothing of the arms, and would dwarf those that do.
-    if (pair.verdict == Verdict::failed || pair.verdict == Verdict::none) continue;
-    Strip strip{.name = pair.a + " − " + pair.b,
-                .remark = in_points(pair.difference, true) + ", " + verdict_word(summary, pair),
-                .centre = 100 * pair.difference};
-    if (pair.ci95) strip.interval = {100 * pair.ci95->low, 100 * pair.ci95->high};
-    strips.push_back(std::move(strip));
-  }
-  const Markup figures = first_rows(comparisons_table(summary));
-  if (strips.empty() || std::ssize(summary.comparisons) > most_drawn_pairs) {
-    return first_only(most_listed, std::ssize(summary.comparisons), "comparisons") + figures;
-  }
-  return card("Paired differences",
-              strip_chart({.title = "difference, in points"}, strips,
-                          Interval{-100 * summary.margin, 100 * summary.margin}),
-              "With 95% intervals. A difference within the shaded margin is too small to matter.") +
-         (strips.size() < summary.comparisons.size() ? figures : folded("The figures", figures));
+         card(summary.folds > 0 ? "Every run" : "Every seed",
+              strip_chart(metric_ruler(summary), strips),
+              fmt::format("A dot is a run, and a cross a failed one, at chance. The diamond is the "
+                          "mean, with "
+                          "its 95% interval over {}s.",
+                          summary.unit_name())) +
+         first_rows(arms_table(summary));
 }
 
 Markup seed_anatomy(const Summary& summary) {
+  const double scale = summary.metric.scale();
   std::vector<Strip> spreads;
   for (const ArmSummary& arm : summary.arms) {
     if (!arm.sd || !arm.sd_ci95) continue;
     spreads.push_back({.name = arm.name,
-                       .remark = in_points(arm.sd),
-                       .centre = 100 * *arm.sd,
-                       .interval = Interval{100 * arm.sd_ci95->low, 100 * arm.sd_ci95->high}});
+                       .remark = summary.metric.number(arm.sd),
+                       .centre = scale * *arm.sd,
+                       .interval = Interval{scale * arm.sd_ci95->low, scale * arm.sd_ci95->high}});
   }
   if (std::ssize(spreads) > most_anatomy_strips) spreads.clear();
   return cards(card("How much the seed matters",
-                    strip_column(
-                        {.title = "standard deviation over seeds, in points", .includes = {0}},
-                        spreads),
+                    strip_column({.title = fmt::format("standard deviation over seeds{}",
+                                                       summary.metric.in_gap_units()),
+                                  .includes = {0}},
+                                 spreads),
                     "With 95% intervals.") +
                card("Does the best seed stay ahead?", validation_against_test(summary),
                     "A dot is a run that learned. Each arm's best on validation is ringed.")) +
          card("Pictures and seeds", anatomy_table(summary),
               "Always wrong counts the test pictures that every seed gets wrong, and "
               "seed-dependent those that only some do. "
-              "SDs and leads are in points.");
+              "Leads are in points of accuracy.");
 }
 
 }  // namespace convnet::report

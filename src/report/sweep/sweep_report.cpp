@@ -1,15 +1,36 @@
 #include "report/sweep/sweep_report.h"
 
+#include <algorithm>
+
 #include "io/file.h"
 #include "report/sweep/sections.h"
 
 namespace convnet {
 namespace report {
 
+Markup first_rows(Table figures) {
+  figures.rows.resize(std::min(std::ssize(figures.rows), 1 + most_listed));
+  return card(figures.title, table(figures.rows, figures.alignment));
+}
+
 Markup first_only(Index shown, Index all, std::string_view things) {
   if (shown >= all) return {};
   return html("<p>These are the first {} of {} {}; summary.json has them all.</p>", shown, all,
               things);
+}
+
+Ruler metric_ruler(const Summary& summary) {
+  return {.title = summary.score_name(), .percent = !summary.metric.is_loss()};
+}
+
+Ruler error_ruler(Metric metric) {
+  const std::string name = metric.is_loss() ? "loss"
+                           : metric.figure == Monitor::accuracy
+                               ? "error"
+                               : fmt::format("1 − {}", metric.name());
+  return {.title = fmt::format("validation {}, log scale", name),
+          .logarithmic = true,
+          .percent = !metric.is_loss()};
 }
 
 }  // namespace report
@@ -18,12 +39,17 @@ void write_sweep_report(const std::filesystem::path& folder, const Summary& summ
   using namespace report;
   Markup body = html("<header><p class='name'>Sweep · {}</p>{}</header>\n", summary.name,
                      sweep_verdict(summary));
-  body += section("Trainability map", trainability_map(summary));
-  body += section("Seeds", seed_strips(summary));
-  body += section("Comparisons", comparison_figures(summary));
+  const bool failures =
+      std::ranges::any_of(summary.arms, [](const auto& it) { return it.failed > 0; });
+  body += section("Effects", effect_figures(summary));
+  body += section(failures ? "Trainability map" : "Map of the arms", trainability_map(summary));
+  body += section(summary.folds > 0 ? "Runs" : "Seeds", seed_strips(summary));
+  if (!summary.pools_cells()) body += section("Comparisons", comparison_figures(summary));
+  body += section("Out of fold", out_of_fold_figures(summary, folder));
+  body += section("Cost", cost_charts(summary));
   body += section("Learning", arm_curves(summary, folder));
   body += section("Tuning", tuning_curves(summary));
-  body += section("Seed anatomy", seed_anatomy(summary));
+  if (summary.anatomy) body += section("Seed anatomy", seed_anatomy(summary));
   Markup method = html("<p class='copy'>{}</p>", summary.method);
   for (const std::string& note : summary.notes) method += html("<p>{}</p>", note);
   body += section("Method", method);

@@ -24,7 +24,9 @@ Markup sweep_verdict(const Summary& summary) {
   }
   Markup facts =
       fact("Data", data.size() == 1 ? *data.begin() : fmt::format("{} sets", data.size()),
-           fmt::format("scored on {} pictures", summary.score));
+           summary.folds > 0 && summary.score != "test"
+               ? fmt::format("scored on {} held-out folds", summary.folds)
+               : fmt::format("scored on {} pictures", summary.score));
   facts +=
       fact("Arms", with_commas(std::ssize(summary.arms)),
            fmt::format("seeds {}for each: {}", summary.complete ? "" : "planned ", summary.seeds));
@@ -32,8 +34,7 @@ Markup sweep_verdict(const Summary& summary) {
       fact("Runs", with_commas(summary.runs_finished()),
            summary.tuned.empty() ? "no tuning" : with_commas(tuning_runs) + " more for tuning");
   facts += fact("Failed", with_commas(failed), "diverged or at chance");
-  facts +=
-      fact("Margin", fmt::format("{:g} points", 100 * summary.margin), "the least that matters");
+  facts += fact("Margin", summary.metric.margin(summary.margin), "the least that matters");
   return code + html("<dl class='facts'>{}</dl>", facts);
 }
 
