@@ -32,6 +32,7 @@ RunData divide_for_trials(const Config& config, RunData data, Team& team) {
       data.validation = {pool.data, std::move(split.held_out), pool.hashes};
     }
   }
+  data.parent = parent_of(config, data, team);
   DataForms(data.source, data_request(config.data), team)
       .make_validation_unseen(data, seen_at_start(config, data, team), config.data);
   return data;
@@ -49,6 +50,7 @@ Trials::Trials(ConfigText text, const RunData& data, Team& team,
     : text_(std::move(text)), data_(data), team_(team), progress_(std::move(progress)) {
   const Config config = text_.resolve();
   const RunData parts = divide_for_trials(config, data, team);
+  parent_ = parts.parent;
   pool_ = parts.train;
   judged_ = parts.validation.empty() ? pool_ : parts.validation;
   const Index affordable =
@@ -75,7 +77,8 @@ Attempt Trials::attempt(const Flags& flags, const Samples& pool, const Samples& 
   RunData brief{.source = data_.source,
                 .train = {pool.data},
                 .validation = judged,
-                .normalization = data_.normalization};
+                .normalization = data_.normalization,
+                .parent = parent_};
   const Samples chosen = pool.spread(batch * steps);
   for (Index i = 0; i < batch * steps; ++i)
     brief.train.ids.push_back(chosen.ids[i % chosen.size()]);

@@ -37,6 +37,7 @@ class Trials {
   const RunData& data_;
   Team& team_;
   std::function<void(Index, Index)> progress_;
+  std::shared_ptr<const Parent> parent_;
   Samples pool_;
   Samples judged_;
   Index batch_ = 0;

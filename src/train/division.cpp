@@ -110,9 +110,6 @@ void check_fold_count(const Samples& pool, std::span<const SampleId> leaders, co
 }
 
 Split hold_out_fold(const Samples& pool, const Data& source, const DataConfig& config, Team& team) {
-  if (config.folds < 2 || config.fold < 1 || config.fold > config.folds) {
-    throw InputError("there is no fold {} of {}", config.fold, config.folds);
-  }
   const std::vector<SampleId> leaders = leaders_of(pool, team);
   check_fold_count(pool, leaders, source, config.folds);
   const std::vector<int> folds =
@@ -200,6 +197,9 @@ Index group_overlap(const RunData& data) {
 
 RunData divide(std::shared_ptr<const Data> source, const DataConfig& config, Copies copies,
                Team& team) {
+  if (config.folds != 0 && (config.folds < 2 || config.fold < 1 || config.fold > config.folds)) {
+    throw InputError("there is no fold {} of {}", config.fold, config.folds);
+  }
   RunData data{.source = std::move(source)};
   const Dataset& all = data.source->train;
   const bool has_own = data.source->validation.size() > 0;

@@ -79,7 +79,7 @@ struct Learner::State {
         layout(architecture),
         samples(planned_batch_size(model, recipe, data)),
         network(model.architecture, model.parameters, Network::Mode::training, std::ssize(samples),
-                team, recipe.precision),
+                team, recipe.precision, recipe.frozen),
         optimizer(model.architecture, model.parameters, recipe, team),
         readers(team.workers(), {model.architecture.input(), model.normalization}) {
     if (recipe.ema > 0) {
@@ -157,7 +157,8 @@ Learner::~Learner() = default;
 Index Learner::bytes_needed(const Architecture& architecture, const Recipe& recipe, int workers) {
   const Index average = recipe.ema > 0 ? Parameters::size_for(architecture) : 0;
   const bool warps = recipe.augmentation != Augmentation{};
-  return Network::bytes_needed(architecture, Network::Mode::training, recipe.batch_size, workers) +
+  return Network::bytes_needed(architecture, Network::Mode::training, recipe.batch_size, workers,
+                               recipe.frozen, recipe.precision) +
          Optimizer::bytes_needed(architecture, recipe, workers) + Index{sizeof(float)} * average +
          workers * engine::PixelReader::bytes_needed(architecture.input(), warps);
 }

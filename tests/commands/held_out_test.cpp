@@ -135,8 +135,8 @@ TEST_F(HeldOutFigures, OfAFoldNameTheirMistakesAndAllowForUnevenClasses) {
   const auto trained =
       run(training("run", {"--epochs", "2", "--set", "data.folds=4", "--set", "data.fold=2",
                            "--set", "train.class_weights=balanced"}));
-  EXPECT_THAT(trained.out,
-              HasSubstr("of 12 pictures, fold 2 of 4 (majority-class baseline 83.33%)"));
+  EXPECT_THAT(trained.out, HasSubstr("of 12 pictures, fold 2 of 4"));
+  EXPECT_THAT(trained.out, HasSubstr("majority-class baseline 83.33%"));
   EXPECT_THAT(trained.out, HasSubstr("validation balanced accuracy"));
 
   const auto scored = json_of({"convnet-eval", "run", "--mistakes", "wrong.csv"});

@@ -92,9 +92,13 @@ std::string validation_text(const RunRecord& record) {
   std::string text = fmt::format("{} of {}", percentage(record.validation_accuracy),
                                  counted(data.validation, "picture"));
   if (data.folds > 0) text += fmt::format(", fold {} of {}", data.fold, data.folds);
-  if (data.uneven)
-    text += fmt::format(" (majority-class baseline {})", percentage(data.validation_baseline));
-  return text;
+  if (!data.uneven) return text;
+  const double correct =
+      record.validation_accuracy.value_or(0) * static_cast<double>(data.validation);
+  const Interval interval = wilson_interval(std::llround(correct), data.validation);
+  return fmt::format("{} (95% interval {} to {}; majority-class baseline {})", text,
+                     percentage(interval.low), percentage(interval.high),
+                     percentage(data.validation_baseline));
 }
 
 std::string with_auc(const std::string& text, std::optional<double> auc) {

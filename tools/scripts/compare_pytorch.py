@@ -23,6 +23,7 @@ RECORD = odd_shapes.CHECKOUT / "tests/train/pytorch_steps.txt"
 BATCH_NORM = "net.batch_norm=true conv1.bias=false conv2.bias=false conv3.bias=false"
 ADAM = "train.learning_rate=0.002 train.optimizer=adam"
 MUON = "train.learning_rate=0.02 train.optimizer=muon"
+WEIGHTED = "train.class_weights=balanced train.batch_size=9"
 STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
     "direct": "net.algorithm=direct",
     "winograd": "net.algorithm=winograd conv2.dilation=1",
@@ -50,6 +51,12 @@ STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
     "batch_norm_last": f"{BATCH_NORM} conv4.batch_norm=true conv4.bias=false",
     "batch_norm_adamw_ema": f"{BATCH_NORM} {ADAM}w train.ema=0.8 train.clip=1",
     "last_batch_of_one": "train.batch_size=9 net.batch_norm=true",
+    "class_weights": WEIGHTED,
+    "class_weights_smoothing": f"{WEIGHTED} train.label_smoothing=0.3",
+    "class_weights_mse": f"{WEIGHTED} train.loss=mse",
+    "freeze_first": f"{BATCH_NORM} {ADAM}w train.freeze=conv1 train.ema=0.8 train.clip=0.3",
+    "freeze_middle": f"{BATCH_NORM} {MUON} train.freeze=conv2 train.weight_decay=0.1",
+    "freeze_last": "net.batch_norm=true train.freeze=conv4 train.momentum=0.9 train.l2=0.05",
 }
 GRAPHS = odd_shapes.GRAPH_CORNERS | {
     "direct": "net.algorithm=direct",
@@ -57,6 +64,7 @@ GRAPHS = odd_shapes.GRAPH_CORNERS | {
     "batch_norm": "net.batch_norm=true net.activation=silu",
     "adamw_clip": f"{ADAM}w train.clip=0.5",
     "muon": MUON,
+    "freeze_hidden": "net.batch_norm=true train.freeze=hidden",
 }
 CASES = odd_shapes.with_graphs(STACKS, GRAPHS)
 
@@ -117,26 +125,49 @@ def rate_factors(keys: dict[str, Any], steps_per_epoch: int) -> list[float]:
     return factors
 
 
-def loss_of(scores: torch.Tensor, labels: torch.Tensor, keys: dict[str, Any]) -> torch.Tensor:
+def class_weights(labels: torch.Tensor, keys: dict[str, Any]) -> torch.Tensor:
+    counts = labels.bincount().double()
+    return counts.mean() / counts if keys["class_weights"] == "balanced" else counts**0
+
+
+def loss_of(
+    scores: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor, keys: dict[str, Any]
+) -> torch.Tensor:
     if keys["loss"] == "mse":
         targets = nn.functional.one_hot(labels, odd_shapes.CLASSES).double()
-        return nn.functional.mse_loss(scores, targets)
-    return nn.functional.cross_entropy(scores, labels, label_smoothing=keys["label_smoothing"])
+        each = weights[labels, None].expand_as(scores)
+        return nn.functional.mse_loss(scores, targets, weight=each)
+    return nn.functional.cross_entropy(
+        scores, labels, weights, label_smoothing=keys["label_smoothing"]
+    )
+
+
+def freeze(network: nn.Module, layer: str) -> None:
+    """`layer` is none, hidden, or one convolution of a plain stack."""
+    modules = dict(network.named_children())
+    convolutions = [name for name, it in modules.items() if isinstance(it, nn.Conv2d)]
+    for name in convolutions[:-1] if layer == "hidden" else {layer} & set(convolutions):
+        for own in {name, name.replace("conv", "bn")} & set(modules):
+            modules[own].requires_grad_(False).eval()
 
 
 def replay(initial: Path, keys: dict[str, Any]) -> tuple[dict[str, torch.Tensor], float]:
     """The final weights, and the mean loss of the last epoch."""
     network = load_network(initial).double().train()
+    freeze(network, keys["freeze"])
+    trained = [it for it in network.parameters() if it.requires_grad]
     images = normalize(initial, torch.tensor(odd_shapes.pictures()).permute(0, 3, 1, 2).double())
     size = int(keys["batch_size"])
     labels = torch.tensor(odd_shapes.labels())
+    weights = class_weights(labels, keys)
     batches = list(zip(images.split(size), labels.split(size), strict=True))
 
     hidden = [it.weight for it in network.children() if isinstance(it, nn.Conv2d)][:-1]
-    kernels = {kernel: torch.zeros_like(kernel) for kernel in hidden if keys["optimizer"] == "muon"}
-    optimizer = make_optimizer([it for it in network.parameters() if it not in kernels], keys)
+    whole = [it for it in hidden if it.requires_grad and keys["optimizer"] == "muon"]
+    kernels = {kernel: torch.zeros_like(kernel) for kernel in whole}
+    optimizer = make_optimizer([it for it in trained if it not in kernels], keys)
     peak = optimizer.param_groups[0]["lr"]
-    decayed_here = list(network.parameters() if keys["optimizer"] == "sgd" else kernels)
+    decayed_here = trained if keys["optimizer"] == "sgd" else whole
     average = swa_utils.AveragedModel(
         network, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(keys["ema"]), use_buffers=True
     )
@@ -144,9 +175,9 @@ def replay(initial: Path, keys: dict[str, Any]) -> tuple[dict[str, torch.Tensor]
     for step, factor in enumerate(rate_factors(keys, len(batches))):
         inputs, targets = batches[step % len(batches)]
         network.zero_grad()
-        loss = loss_of(network(inputs).flatten(1), targets, keys)
+        loss = loss_of(network(inputs).flatten(1), targets, weights, keys)
         loss.backward()
-        losses.append(loss.item() * len(targets))
+        losses.append(loss.item() * weights[targets].sum().item())
         if keys["clip"]:
             nn.utils.clip_grad_norm_(network.parameters(), keys["clip"])
         for parameter in decayed_here:

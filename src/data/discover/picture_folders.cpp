@@ -189,7 +189,7 @@ class FolderReader {
         merged.push_back(fmt::format("{} ({})", name, child.names()));
       }
     }
-    if (merged.empty()) return;
+    if (merged.empty() || (level_is_chosen() && choices_.group == "folder")) return;
     reading_.notes.push_back(fmt::format(
         "{}: subfolders are merged into their class: {}; data.label_column = last makes them the "
         "classes",
@@ -221,7 +221,9 @@ class FolderReader {
     }
     const auto common =
         std::ranges::count(uses, top.children.size(), [](auto& use) { return use.second; });
-    if (top.children.size() > 1 && common > std::ssize(top.children)) {
+    // data.group = folder says what such subfolders are.
+    if (top.children.size() > 1 && common > std::ssize(top.children) &&
+        choices_.group != "folder") {
       doubt(fmt::format(
           ": the classes may be {}, or the subfolders that each of them has ({}); choose with "
           "data.label_column = first or last, or take one folder with data.subset",

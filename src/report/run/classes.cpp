@@ -148,14 +148,14 @@ Markup mistake_tiles(const Evaluation& evaluation, const Gallery& gallery) {
   std::vector<Markup> captions;
   captions.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) {
-    const Markup name = mistake.file.empty()
-                            ? html("#{}", mistake.index)
-                            : html("<span title='{}'>{}</span>", mistake.file,
-                                   shortened(mistake.file.substr(mistake.file.rfind('/') + 1), 40));
-    captions.push_back(html("<b>{} → {}</b><small>{} · {}</small>",
+    const std::string name = mistake.file.substr(mistake.file.rfind('/') + 1);
+    const Markup source =
+        name.empty() ? html(" · #{}", mistake.index)
+                     : html("<br><span title='{}'>{}</span>", mistake.file, shortened(name, 40));
+    captions.push_back(html("<b>{} → {}</b><small>{}{}</small>",
                             shortened(evaluation.per_class.at(mistake.actual).name, 30),
                             shortened(evaluation.per_class.at(mistake.predicted).name, 30),
-                            percentage(mistake.probability, 0), name));
+                            percentage(mistake.probability, 0), source));
   }
   const std::span pictures(gallery.mistakes);
   return html(

@@ -14,12 +14,13 @@ Markup scored_headline(const Evaluation& scored, Part part, bool uneven) {
   const Interval interval = scored.accuracy_interval();
   Markup title =
       html("{} <span>{} accuracy</span>", percentage(scored.accuracy()), to_string(part));
-  Markup balance;
+  Markup remarks;
   if (uneven) {
     title += html(" {} <span>balanced</span>", percentage(scored.balanced_accuracy()));
-    balance = html(" The classes are far from even, so look to the mean of their recalls: {}.",
+    remarks = html(" The classes are far from even, so look to the mean of their recalls: {}.",
                    balanced_text(scored));
   }
+  if (part != Part::test) remarks += html(" No test data was scored.");
   return html(
       "<h1>{}</h1><p>{} of {} right; the 95% interval for a {} set of this size is {} to {}. "
       "Always "
@@ -27,7 +28,7 @@ Markup scored_headline(const Evaluation& scored, Part part, bool uneven) {
       "real difference from seed noise.</p>",
       title, with_commas(scored.correct), with_commas(scored.total), to_string(part),
       percentage(interval.low), percentage(interval.high), percentage(scored.majority_baseline),
-      balance);
+      remarks);
 }
 
 Markup run_headline(const RunRecord& record, ShownPart shown) {
