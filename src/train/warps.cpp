@@ -10,13 +10,7 @@ namespace convnet {
 
 Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t seed,
                std::uint32_t epoch, std::uint32_t sample) {
-  const bool turn = (Random(seed, Purpose::augment, 0, sample).bits() ^ epoch) % 2 == 1;
-  return draw_warp(augmentation, picture, Random(seed, Purpose::augment, epoch, sample),
-                   augmentation.alternate_flips ? std::optional(turn) : std::nullopt);
-}
-
-Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random,
-               std::optional<bool> turn) {
+  Random random(seed, Purpose::augment, epoch, sample);
   constexpr float radians = std::numbers::pi_v<float> / 180;
   const auto up_to = [&](float limit) { return random.uniform(-limit, limit); };
   const auto shift = [&] {
@@ -29,7 +23,10 @@ Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random,
   const float angle = up_to(augmentation.rotate * radians);
   const float zoom = 1 + up_to(augmentation.scale);
   const float slant = std::tan(up_to(augmentation.shear * radians));
-  const bool flips = turn.value_or(random.uniform() < 0.5F);
+  bool flips = random.uniform() < 0.5F;
+  // One coin for each sample, the same in every epoch, chooses the odd epochs or the even ones.
+  if (augmentation.alternate_flips)
+    flips = (Random(seed, Purpose::augment, 0, sample).bits() ^ epoch) % 2 == 1;
   const float mirror = flips && augmentation.flip ? -1 : 1;
 
   // The picture is mirrored, sheared, scaled, turned and then moved. This is the inverse of that.

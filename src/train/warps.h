@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "convnet/config/recipe.h"
-#include "core/random.h"
 #include "core/warp.h"
 
 namespace convnet {
@@ -13,7 +11,5 @@ namespace convnet {
 /// leaves the other draws as they were.
 Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t seed,
                std::uint32_t epoch, std::uint32_t sample);
-Warp draw_warp(const Augmentation& augmentation, Extent picture, Random random,
-               std::optional<bool> turn = {});
 
 }  // namespace convnet
