@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/random.h"
 #include "engine/network.h"
 #include "engine/parameter_layout.h"
 #include "engine/pixels.h"
