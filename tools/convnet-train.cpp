@@ -24,6 +24,7 @@
 #include "report/run/run_report.h"
 #include "train/checkpoint.h"
 #include "train/held_out.h"
+#include "train/outcome.h"
 
 namespace {
 
@@ -111,6 +112,7 @@ void print_dry_run(const Config& config, const RunData& data, Team& team, bool a
   check_run(config, data);
   const Architecture architecture = build_architecture(config, data.shape(), data.classes());
   show(layer_table(architecture));
+  note("{}", plan_notes(config, data, {}));
   const Index memory = bytes_needed(config, data, team.workers());
   const Index available = available_memory();
   show(fmt::format("\nMemory: about {} beside the data, of {} available\n",
@@ -118,11 +120,13 @@ void print_dry_run(const Config& config, const RunData& data, Team& team, bool a
                    format_bytes(static_cast<double>(available))));
   check_memory(config, data, team.workers(), available);
   if (!as_json) return;
+  RunRecord record;
+  describe_run(config, data, team, record);
   nlohmann::ordered_json json{{"status", "dry_run"},
                               {"parameters", parameter_count(architecture)},
                               {"multiply_adds", multiply_adds(architecture)},
                               {"memory_bytes", memory},
-                              {"data", describe_data(data)}};
+                              {"data", record.data}};
   for (Index index = 0; const Layer& layer : architecture.layers()) {
     json["layers"].push_back({{"name", architecture.name(index++)},
                               {"output", to_string(layer.output)},

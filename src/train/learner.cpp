@@ -81,7 +81,7 @@ struct Learner::State {
         samples(planned_batch_size(model, recipe, data)),
         network(model.architecture, model.parameters, Network::Mode::training, std::ssize(samples),
                 team, recipe.precision, recipe.frozen),
-        optimizer(model.architecture, model.parameters, recipe, team),
+        optimizer(model.architecture, model.parameters, recipe),
         readers(team.workers(), {model.architecture.input(), model.normalization}) {
     if (recipe.ema > 0) {
       average = model.parameters;
@@ -160,7 +160,7 @@ Index Learner::bytes_needed(const Architecture& architecture, const Recipe& reci
   const bool warps = recipe.augmentation != Augmentation{};
   return Network::bytes_needed(architecture, Network::Mode::training, recipe.batch_size, workers,
                                recipe.frozen, recipe.precision) +
-         Optimizer::bytes_needed(architecture, recipe, workers) + Index{sizeof(float)} * average +
+         Optimizer::bytes_needed(architecture, recipe) + Index{sizeof(float)} * average +
          workers * engine::PixelReader::bytes_needed(architecture.input(), warps);
 }
 

@@ -64,8 +64,7 @@ int count_moments(const Recipe& recipe) {
 
 }  // namespace
 
-Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe,
-                     Team& /*team*/)
+Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe)
     : parameters_(parameters),
       for_muon_(recipe_for_muon(recipe)),
       for_biases_(recipe_for_biases(recipe)),
@@ -87,8 +86,7 @@ Optimizer::Optimizer(const Architecture& architecture, Parameters& parameters, c
   if (moments > 1) second_.emplace(architecture);
 }
 
-Index Optimizer::bytes_needed(const Architecture& architecture, const Recipe& recipe,
-                              int /*workers*/) {
+Index Optimizer::bytes_needed(const Architecture& architecture, const Recipe& recipe) {
   return Index{sizeof(float)} * count_moments(recipe) * Parameters::size_for(architecture) +
          engine::Muon::bytes_needed(muon_kernels(architecture, recipe));
 }

@@ -15,12 +15,11 @@ namespace convnet {
 class Optimizer {
  public:
   /// The recipe's frozen layers neither move nor decay, and their gradient is not read.
-  Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe,
-            Team& team);
+  Optimizer(const Architecture& architecture, Parameters& parameters, const Recipe& recipe);
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
 
-  static Index bytes_needed(const Architecture& architecture, const Recipe& recipe, int workers);
+  static Index bytes_needed(const Architecture& architecture, const Recipe& recipe);
 
   /// `step` counts from 0; `rate_factor` is the schedule's.
   void update(Network& network, Index step, double rate_factor);

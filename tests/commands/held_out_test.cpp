@@ -149,7 +149,7 @@ TEST_F(HeldOutFigures, OfAFoldNameTheirMistakesAndAllowForUnevenClasses) {
     EXPECT_TRUE(exists(folder / "photos" / file)) << file;
     EXPECT_TRUE(file.starts_with(scored["mistakes"]["actual"][i++] == 0 ? "<b>/" : "a/")) << file;
     EXPECT_THAT(contents_of(folder / "wrong.csv"), HasSubstr(file));
-    EXPECT_THAT(page, HasSubstr(file.starts_with('a') ? file : "&lt;b&gt;" + file.substr(3)));
+    EXPECT_THAT(page, HasSubstr(file.starts_with('a') ? file : "&#60;b&#62;" + file.substr(3)));
   }
   json_of({"convnet-report", "run"});
   EXPECT_EQ(contents_of(folder / "run/report.html"), page);

@@ -115,6 +115,9 @@ class GroupedFiles : public SavedPictures {
 TEST_F(GroupedFiles, TakeTheOutermostFolderThatIsNoClassPartOrWrapper) {
   write_by_parity("a/{0}/p{2}/{1}.png");
   expect_groups("a", {.group = "folder"});
+  for (int label = 0; label < 3; ++label)
+    write_tree(fmt::format("shared/{}/p{{1}}/{{1}}.png", label));
+  EXPECT_THAT(load("shared", {.group = "folder"}).classes, ElementsAre("0", "1", "2"));
   write_by_parity("b/set/train/{0}/scans/p{2}/visit {1}/{1}.png");
   expect_groups("b", {.label_column = "first", .group = "folder"});
   write_by_parity("c/p{2}/{0}/{1}.png");
