@@ -103,8 +103,8 @@ TEST(Warps, ReflectedEdgesDoNotRepeatTheLastPixel) {
 TEST(Warps, ColoursChangeAsTorchvisionDefinesIt) {
   for (const int channels : {1, 3}) {
     constexpr int area = 10;
-    std::vector<std::uint8_t> bytes;
-    for (int i = 0; i < area * channels; ++i) bytes.push_back(scrambled(i));
+    std::vector<std::uint8_t> bytes(Index{area} * channels);
+    for (Index i = 0; i < std::ssize(bytes); ++i) bytes[i] = scrambled(i);
     std::vector<double> expected(bytes.begin(), bytes.end());
     const auto grey = [&](const std::vector<double>& all, std::size_t pixel) {
       if (channels == 1) return all[pixel];
