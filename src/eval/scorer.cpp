@@ -13,12 +13,13 @@
 
 namespace convnet {
 
-namespace {
 
 struct WeightedView {
   Warp warp;
   float weight = 1;
 };
+
+namespace {
 
 std::vector<WeightedView> weighted_views(Views views) {
   const auto far = static_cast<float>(views.translate);
