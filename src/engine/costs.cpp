@@ -26,8 +26,9 @@ double matmul_cycles(MatmulShape shape, Precision precision) {
              (shape.depth + 12);
 }
 
-/// The forward and backward products of a rows x depth matrix with the weights.
-double matmuls_cost(const Work& work, Index rows, Index depth, Precision precision) {
+/// The forward and backward products of some rows x depth matrices, each with its own weights.
+double matmuls_cost(const Work& work, Index rows, Index depth, Precision precision,
+                    Index products = 1) {
   const Index filters = work.layer.output.channels;
   const bool in = work.planar_input;
   const bool out = work.planar_output;
@@ -35,7 +36,9 @@ double matmuls_cost(const Work& work, Index rows, Index depth, Precision precisi
   if (work.weight_gradient)
     cost += matmul_cycles({depth, filters, rows, false, !in, out}, precision);
   if (work.input_gradient) cost += matmul_cycles({rows, depth, filters, in, out, true}, precision);
-  return cost + work.passes() * weight_cycles * depth * filters;
+  const auto weights = static_cast<double>(depth * filters);
+  // They share the cache with the maps.
+  return products * (cost + work.passes() * weights * memory_cycles(2 * products * weights));
 }
 
 /// The same, if bf16 has to round the operands on each call.
@@ -48,11 +51,11 @@ double rounding_matmuls_cost(const Work& work, Index rows, Index depth, Precisio
   return cost + work.passes() * (calls * call_cycles + 1.5 * copy_cycles * vectors_in(rounded));
 }
 
-/// The vectors that hold one pixel of each image. One that is not full counts double.
+/// The vectors that hold one pixel of each image. One that is not full counts for more.
 double pixel_vectors(const Work& work, double channels, bool planar) {
   const auto images = static_cast<double>(work.batching.images);
   const double run = planar ? images : channels;
-  return (planar ? channels : images) * (run < vector_lanes() ? 2 : vectors_in(run));
+  return (planar ? channels : images) * (run < vector_lanes() ? 2.5 : vectors_in(run));
 }
 
 double direct_cost(const Work& work, Precision precision) {
@@ -77,17 +80,26 @@ double winograd_cost(const Work& work, Extent tile, Precision precision) {
   const double inputs =
       tiling.phases.area() * pixel_vectors(work, layer.input.channels, work.planar_input);
   const double outputs = pixel_vectors(work, layer.output.channels, work.planar_output);
+  // The input is transformed again for the weight gradient, and its own gradient is added up.
   const double map_vectors =
-      tiles * (1.3 * inputs * work.passes() + outputs * std::min(work.passes(), 2));
+      tiles * (inputs * (1 + work.weight_gradient + 1.5 * work.input_gradient) +
+               outputs * std::min(work.passes(), 2));
+  const Index points = tiling.points.area();
+  const Index rows = tiles * work.batching.images;
+  const double band_floats =
+      static_cast<double>(points * rows * (tiling.channels + layer.output.channels)) /
+      std::clamp<Index>(count_bands(layer, tiling, work.batching), 1, tiles);
   // The kernels are transformed for the batch, and their gradient for each microbatch.
-  const double kernel_vectors =
-      vectors_in(static_cast<double>(tiling.channels) * layer.output.channels) *
-      (work.passes() > 1 ? work.weight_gradient + 2.0 / work.batching.count : 0);
+  const auto kernel_floats = static_cast<double>(points * tiling.channels * layer.output.channels);
+  const double kernel_transforms =
+      work.passes() > 1 ? work.weight_gradient + 2.0 / work.batching.count : 0;
+  const auto transforming = [](double floats) {
+    return transform_cycles + vector_lanes() * 1.5 * memory_cycles(floats);
+  };
   return tile_cycles * work.passes() * tiles * (tiling.phases.area() + 1) +
-         tiling.points.area() *
-             (matmuls_cost(work, tiles * work.batching.images, tiling.channels, precision) +
-              (transform_cycles + 4 * vector_lanes() * work.memory_cycles) * map_vectors +
-              transform_cycles * kernel_vectors);
+         matmuls_cost(work, rows, tiling.channels, precision, points) +
+         points * map_vectors * transforming(band_floats) +
+         kernel_transforms * vectors_in(kernel_floats) * transforming(kernel_floats);
 }
 
 /// Pooling or a depthwise convolution.
@@ -155,17 +167,24 @@ Choice cheapest_algorithm(const Work& work) {
 Index count_bands(const Layer& layer, const Tiling& tiling, Batching batching) {
   // 600 kB of transformed inputs and products, which a second-level cache about holds.
   constexpr Index band_floats = 150000;
-  const Index fewest_rows = has_avx512() ? 64 : 192;
+  // Wider kernels come from further away, and need more rows to pay for that.
+  const Index fewest_rows = std::clamp<Index>(layer.output.channels, 64, 256);
   const Index row_floats = tiling.points.area() * (tiling.channels + layer.output.channels);
   const Index rows = std::max(band_floats / row_floats, fewest_rows);
   // A lone microbatch's bands are shared among workers, who wait for one another after each.
   return tiling.tiles.area() * batching.images / (batching.count == 1 ? 8 * rows : rows);
 }
 
-double memory_cycles_for(const Architecture& architecture, Index images, bool training) {
-  double floats = 0;
-  for (const Layer& layer : architecture.layers()) floats += layer.output.size() * images;
-  return std::min(0.6, floats * (training ? 1 : 0.15) * 2e-7);
+Index count_strips(const Layer& layer, const Tiling& tiling, Batching batching) {
+  if (batching.count > 1) return 1;
+  const Index points = tiling.points.area();
+  const Index row_floats = points * (tiling.channels + layer.output.channels);
+  const Index kernel_floats = points * tiling.channels * layer.output.channels;
+  const Index wanted =
+      batching.pieces_for(tiling.tiles.area() * (kernel_floats + 2 * element_work * row_floats));
+  // Each strip reads all the kernels, which a few rows pay for only if they are in cache.
+  const Index fewest_rows = kernel_floats <= cached_floats ? 4 : 8;
+  return std::min(wanted, tiling.tiles.area() * batching.images / fewest_rows);
 }
 
 }  // namespace convnet::engine

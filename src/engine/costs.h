@@ -16,8 +16,6 @@ struct Work {
   bool planar_output;
   bool weight_gradient;
   bool input_gradient;
-  /// For each float of a map that is read or written.
-  double memory_cycles;
 
   int passes() const { return 1 + weight_gradient + input_gradient; }
 };
@@ -34,7 +32,8 @@ Choice cheapest_algorithm(const Work& work);
 /// transform while it is in cache, but pays for starting its products and for reading the kernels.
 Index count_bands(const Layer& layer, const Tiling& tiling, Batching batching);
 
-/// Maps cost more to reach as a microbatch outgrows one cache after another.
-double memory_cycles_for(const Architecture& architecture, Index images, bool training);
+/// How many strips of whole rows of tiles a lone microbatch goes forward in, each on one worker.
+/// With one, the workers share each routine instead, and so each reads only some of the kernels.
+Index count_strips(const Layer& layer, const Tiling& tiling, Batching batching);
 
 }  // namespace convnet::engine

@@ -17,8 +17,8 @@ double outer_product_cycles(Index rows, Index columns, Index depth, bool transpo
   const double vectors = vectors_for(columns);
   // A tile of one vector or one row loads a number for each multiply-add, and part of a vector is
   // slow to store.
-  const double storing = columns < vector_lanes() ? 30 : 3;
-  return 60 +
+  const double storing = columns < vector_lanes() ? 12 : 3;
+  return 120 +
          multiply_add_cycles * std::max(vectors, 1.2) * std::max<double>(rows, 1.7) *
              (depth + storing) +
          (transposes ? transpose_cycles * columns * depth : 0);
@@ -30,7 +30,10 @@ MatmulPlan plan_matmul(MatmulShape shape) {
   const auto [rows, columns, depth, turn_c, turn_a, turn_b] = shape;
   if (turn_c) return plan_matmul({columns, rows, depth, false, !turn_b, !turn_a});
   MatmulPlan best{MatmulKernel::outer_products, outer_product_cycles(rows, columns, depth, turn_b)};
-  if (std::min({rows, columns, depth}) >= 96) return {MatmulKernel::onednn, best.cycles};
+  // Measured with AVX2: below these sizes, oneDNN's start and its packing cost a fifth or more.
+  const bool large =
+      depth * columns >= 32768 || (std::min(rows, depth) >= 16 && rows * columns * depth >= 400000);
+  if (columns >= 32 && large) return {MatmulKernel::onednn, 0.92 * best.cycles};
   const auto consider = [&](MatmulKernel kernel, double cycles) {
     if (cycles < best.cycles) best = {kernel, cycles};
   };

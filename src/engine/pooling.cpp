@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "engine/kernels/stencils.h"
+#include "engine/kernels/pooling.h"
 #include "engine/node.h"
 
 namespace convnet::engine {

@@ -1,6 +1,8 @@
 #include "engine/stencil.h"
 
+#include <map>
 #include <numeric>
+#include <utility>
 
 #include "engine/matrix.h"
 
@@ -37,16 +39,24 @@ Stencil::Axis backward_axis(const Layer& layer, int Extent::*axis) {
   return result;
 }
 
+Stencil stencil_of(const Layer& layer, decltype(forward_axis) axis_of, Extent source) {
+  Stencil stencil{axis_of(layer, &Extent::height), axis_of(layer, &Extent::width), source,
+                  layer.kernel};
+  std::map<std::pair<Index, Index>, std::vector<Index>> by_taps;
+  for (Index x = 0; const Stencil::Links& links : stencil.across.links)
+    by_taps[{links.first_tap, links.count}].push_back(x++);
+  for (auto& [taps, columns] : by_taps) stencil.alike_columns.push_back(std::move(columns));
+  return stencil;
+}
+
 }  // namespace
 
 Stencil forward_stencil(const Layer& layer) {
-  return {forward_axis(layer, &Extent::height), forward_axis(layer, &Extent::width),
-          layer.input.extent(), layer.kernel};
+  return stencil_of(layer, forward_axis, layer.input.extent());
 }
 
 Stencil backward_stencil(const Layer& layer) {
-  return {backward_axis(layer, &Extent::height), backward_axis(layer, &Extent::width),
-          layer.output.extent(), layer.kernel};
+  return stencil_of(layer, backward_axis, layer.output.extent());
 }
 
 }  // namespace convnet::engine

@@ -31,6 +31,8 @@ struct Stencil {
   Axis across;
   Extent source;
   Extent kernel;
+  /// The columns of the target, in groups that use the same taps.
+  std::vector<std::vector<Index>> alike_columns;
 };
 
 /// From a layer's input to its output.

@@ -49,7 +49,6 @@ Index Batching::pieces_for(double multiply_adds) const {
 Strategy strategy_for(const Architecture& architecture, Batching batching, const Job& job) {
   const bool training = job.training;
   Strategy strategy{batching, training, choose_layouts(architecture, batching.images), {false}};
-  const double memory_cycles = memory_cycles_for(architecture, batching.images, training);
   // Inference would take the largest tiles, whose kernels are many times the size of the weights.
   // Past 256 MB of those it does without, so that scoring does not need more than training did.
   Index room_for_kernels = Index{64} << 20;
@@ -62,8 +61,7 @@ Strategy strategy_for(const Architecture& architecture, Batching batching, const
               strategy.layouts[layer.from].planar,
               strategy.layouts[++index].planar,
               learns && layer.weight_count() > 0,
-              strategy.has_gradient[layer.from],
-              memory_cycles};
+              strategy.has_gradient[layer.from]};
     Choice choice = cheapest_algorithm(work);
     if (!training && choice.method.tile && layer.algorithm == Algorithm::automatic) {
       const Tiling tiling(one_group_of(layer), *choice.method.tile);
@@ -80,8 +78,11 @@ Strategy strategy_for(const Architecture& architecture, Batching batching, const
     strategy.microbatches_wait |= learns && layer.batch_norm;
     strategy.has_gradient.push_back(learns || strategy.has_gradient[layer.from] ||
                                     (layer.add && strategy.has_gradient[*layer.add]));
-    const double maps = 3 * work.passes() * memory_cycles * batching.images * layer.output.size();
-    const double summing = work.weight_gradient ? 4 * weight_cycles * layer.weight_count() : 0;
+    const auto floats =
+        static_cast<double>(batching.images * (layer.input.size() + layer.output.size()));
+    const double maps = work.passes() * floats * memory_cycles(floats);
+    const auto weights = static_cast<double>(work.weight_gradient * layer.weight_count());
+    const double summing = weights * (0.3 + 2 * memory_cycles(weights * batching.count));
     strategy.cost += batching.count * (choice.cost + maps + summing);
   }
   return strategy;

@@ -14,7 +14,8 @@
 #include "engine/doubles.h"
 #include "engine/kernels/channels.h"
 #include "engine/kernels/copy.h"
-#include "engine/kernels/stencils.h"
+#include "engine/kernels/depthwise.h"
+#include "engine/kernels/pooling.h"
 #include "engine/kernels/tiles.h"
 #include "engine/pixels.h"
 
@@ -196,7 +197,8 @@ TEST(Kernels, DepthwiseMatchesPlainLoopsBothWays) {
     depthwise(engine::forward_stencil(layer), {0, layer.output.height}, y.matrix, x.matrix,
               w.matrix, Write::assign);
     depthwise(engine::backward_stencil(layer), {0, 9}, dx.matrix, dy.matrix, w.matrix, Write::add);
-    depthwise_backward_weights(layer, {0, kernel.area()}, dw.matrix, x.matrix, dy.matrix);
+    depthwise_backward_weights(engine::forward_stencil(layer), {0, kernel.height}, dw.matrix,
+                               x.matrix, dy.matrix);
     EXPECT_LT(relative_error(y.listed(), of_y), 1e-6) << seed;
     EXPECT_LT(relative_error(dx.listed(), of_dx), 1e-6) << seed;
     EXPECT_LT(relative_error(dw.listed(), of_dw), 1e-6) << seed;

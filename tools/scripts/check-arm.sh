@@ -14,7 +14,7 @@ compile=(aarch64-linux-gnu-g++ -std=c++20 -ffp-contract=off -DHWY_COMPILE_ONLY_S
 {
   printf -- '-O0 %s\n' tests/engine/kernels_test.cpp "$gtest"/src/{gtest-all,gtest_main}.cc \
     tests/engine/arm/one_target.cpp src/engine/stencil.cpp src/core/{buffer,random}.cpp
-  printf -- '-O1 %s\n' src/engine/kernels/{tiles,channels,copy,pixels,stencils,targets,updates}.cpp
+  printf -- '-O1 %s\n' src/engine/kernels/*.cpp
 } | while read -r level source; do
   echo "$level $source -o $out/$(basename "$source").o"
 done | xargs -L 1 -P "$(nproc)" "${compile[@]}"

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "engine/convolution/convolution.h"
-#include "engine/kernels/stencils.h"
+#include "engine/kernels/depthwise.h"
 
 namespace convnet::engine {
 namespace {
@@ -23,11 +23,12 @@ class Depthwise final : public PlainConvolution, Operands {
 
  private:
   Routine weight_gradient(const FeatureMap& gradient, const WeightGradient& to) const override {
-    return routine_over("weight gradient", {layer.kernel.area(), pieces()},
-                        [=, this](const Microbatch& micro, Range taps) {
-                          depthwise_backward_weights(layer, taps, to.result(micro),
-                                                     to.input.of(micro), gradient.of(micro));
-                        });
+    return routine_over(
+        "weight gradient", {layer.kernel.height, pieces()},
+        [=, stencil = forward_stencil(layer)](const Microbatch& micro, Range kernel_rows) {
+          depthwise_backward_weights(stencil, kernel_rows, to.result(micro), to.input.of(micro),
+                                     gradient.of(micro));
+        });
   }
 
   Routine input_gradient(const FeatureMap& gradient, const GradientTarget& to) const override {
@@ -38,7 +39,7 @@ class Depthwise final : public PlainConvolution, Operands {
         });
   }
 
-  /// Each multiply-add waits for two loads, which makes it about four times as slow as a matmul's.
+  /// Each multiply-add waits for a load, which makes it about four times as slow as a matmul's.
   Index pieces() const {
     return batching.pieces_for(4 * static_cast<double>(layer.multiply_adds()));
   }

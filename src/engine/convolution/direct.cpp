@@ -2,6 +2,7 @@
 
 #include "engine/convolution/convolution.h"
 #include "engine/convolution/im2col.h"
+#include "engine/cycles.h"
 #include "engine/kernels/copy.h"
 #include "engine/kernels/targets.h"
 #include "engine/matmul.h"
@@ -23,9 +24,12 @@ class Direct final : public PlainConvolution, Operands {
   }
 
   void add_forward(Program& program) override {
-    const Partition filters(layer.output.channels,
-                            std::min<Index>(pieces() / pixel_blocks(), layer.output.channels / 32),
-                            vector_lanes());
+    // Weights that are not in cache come faster in long runs.
+    const Index narrowest = layer.weight_count() <= cached_floats ? 32 : 128;
+    const Partition filters(
+        layer.output.channels,
+        std::min<Index>(pieces() / pixel_blocks(), layer.output.channels / narrowest),
+        vector_lanes());
     reserve_patches(program);
     program.add({"matmul", pixel_blocks() * filters.parts(),
                  each_piece([this, filters](const Microbatch& micro, Index piece) {

@@ -44,10 +44,10 @@ struct PerPoint {
     return ceil_div(StackOf<T>::capacity(count, rows, columns, column_major) * Index{sizeof(T)},
                     Index{sizeof(float)});
   }
-  StackOf<T> with(Index rows, const Microbatch& micro) const {
-    return StackOf<T>::over(reinterpret_cast<T*>(micro[region]), count, rows, columns,
-                            column_major);
+  StackOf<T> with(Index rows, float* place) const {
+    return StackOf<T>::over(reinterpret_cast<T*>(place), count, rows, columns, column_major);
   }
+  StackOf<T> with(Index rows, const Microbatch& micro) const { return with(rows, micro[region]); }
 };
 
 /// With a row for each tile of a band of each image.
@@ -58,10 +58,14 @@ struct Band : PerPoint<T> {
   StackOf<T> of(const Microbatch& micro) const {
     return this->with(tiles.size() * micro.images, micro);
   }
-  StackOf<T> of(const Microbatch& micro, Index tile) const {
-    return of(micro).take_rows(Range{tile, tile + 1}.plus(-tiles.begin).times(micro.images));
-  }
 };
+
+/// One tile's rows of a band.
+template <typename T>
+StackOf<T> part_for(Index tile, StackOf<T> band, Range tiles) {
+  const Index images = band.first.rows / tiles.size();
+  return band.take_rows(Range{tile, tile + 1}.plus(-tiles.begin).times(images));
+}
 
 /// `Operand` is the type that the products read. They write floats.
 template <typename Operand>
@@ -74,11 +78,13 @@ class Winograd final : public Convolution, Operands {
         for_output_(transform_of(tiling_.tile)),
         for_input_(transform_of(tiling_.points)),
         bands_(tiling_.tiles.area(), count_bands(layer, tiling_, batching)),
-        keep_input_(keep_input && bands_.parts() == 1) {}
+        strips_(tiling_.tiles.height, count_strips(layer, tiling_, batching)),
+        keep_input_(keep_input && bands_.parts() == 1 && strips_.parts() == 1) {}
 
   void add_forward(Program& program) override {
     kernels_ = add_kernel_transform(program, false);
     forward_segment_ = program.segment();
+    if (strips_.parts() > 1) return add_strips(program);
     for (Index band = 0; band < bands_.parts(); ++band) {
       last_inputs_ = add_input_transform(program, input, bands_[band]);
       add_output(program, last_inputs_);
@@ -116,6 +122,9 @@ class Winograd final : public Convolution, Operands {
 
   Index points() const { return tiling_.points.area(); }
   Index filters() const { return layer.output.channels; }
+  double multiply_adds(Range tiles) const {
+    return static_cast<double>(points() * tiles.size() * tiling_.channels * filters());
+  }
 
   TileTransform transform_of(Extent size) const {
     return {{tiling_.points.height, size.height}, {tiling_.points.width, size.width}};
@@ -164,16 +173,16 @@ class Winograd final : public Convolution, Operands {
   /// A routine that is cut by points, which takes no more products than doing it whole.
   template <typename Operation>
   Routine matmul_routine(std::string_view name, Range tiles, Operation operation) const {
-    const auto multiply_adds =
-        static_cast<double>(points() * tiles.size() * tiling_.channels * filters());
-    const Partition partition(points(),
-                              std::min(batching.pieces_for(multiply_adds / 2), points() / 4));
+    // Fetching a kernel's number takes as long as a few multiply-adds.
+    const double fetching = 4 * multiply_adds({0, 1}) / batching.images;
+    const Partition partition(
+        points(), std::min(batching.pieces_for(multiply_adds(tiles) + fetching), points() / 4));
     const auto run = [=](const Microbatch& micro, Index piece) {
       const auto [result, left, right, write] = operation(micro);
       const Range some = partition[piece];
       matmul(result.take(some), left.take(some), right.take(some), write);
     };
-    return {name, partition.parts(), each_piece(run), multiply_adds};
+    return {name, partition.parts(), each_piece(run), multiply_adds(tiles)};
   }
 
   /// A routine that transforms tiles of a map like `map`. Tiles can overlap, so it is cut by
@@ -219,17 +228,55 @@ class Winograd final : public Convolution, Operands {
     return kernels;
   }
 
+  void transform_input(const Microbatch& micro, const FeatureMap& from, Range tiles, Range channels,
+                       StackOf<Operand> to) const {
+    const Matrix map = from.of(micro).take_columns(channels);
+    for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+      for_phases(channels, [&](Extent phase, Range columns) {
+        to_points(for_input_, input_tile(map, micro, tile, phase),
+                  part_for(tile, to, tiles).take_columns(columns));
+      });
+    }
+  }
+
+  void transform_output(const Microbatch& micro, Stack from, Range tiles, Range channels) const {
+    const Matrix map = output.of(micro).take_columns(channels);
+    for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+      from_points(for_output_, part_for(tile, from, tiles).take_columns(channels),
+                  output_tile(map, micro, tile), Write::assign);
+    }
+    const Range completed =
+        Range{tiles.begin / tiling_.tiles.width, tiles.end / tiling_.tiles.width}
+            .times(tiling_.tile.height)
+            .within({0, layer.output.height});
+    if (!completed.empty())
+      finish(micro, completed.times(layer.output.width * micro.images), channels);
+  }
+
+  /// The whole forward pass as one routine, so that a worker waits for no other's transforms.
+  void add_strips(Program& program) const {
+    const PerPoint<Operand> inputs{{}, points(), tiling_.channels, input.planar};
+    const PerPoint<float> products{{}, points(), filters(), output.planar};
+    const Index most_rows = strips_.largest() * tiling_.tiles.width * batching.images;
+    const Index second = staggered(inputs.floats_for(most_rows));
+    program.reserve_scratch(second + products.floats_for(most_rows));
+    const auto run = [=, this](const Microbatch& micro, Index strip) {
+      const Range tiles = strips_[strip].times(tiling_.tiles.width);
+      const StackOf<Operand> left = inputs.with(tiles.size() * micro.images, micro.scratch());
+      const Stack result = products.with(left.first.rows, micro.scratch() + second);
+      transform_input(micro, input, tiles, {0, layer.input.channels}, left);
+      matmul(result, left, kernels_.with(tiling_.channels, micro));
+      transform_output(micro, result, tiles, {0, filters()});
+    };
+    program.add({"transforms and matmul", strips_.parts(), each_piece(run),
+                 multiply_adds({0, tiling_.tiles.area()})});
+  }
+
   Band<Operand> add_input_transform(Program& program, const FeatureMap& from, Range tiles) const {
     const auto inputs = reserve<Operand>(program, tiles, tiling_.channels, from.planar);
     program.add(
         by_channels("input transform", tiles, from, [=, this](const Microbatch& micro, Range some) {
-          const Matrix map = from.of(micro).take_columns(some);
-          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
-            for_phases(some, [&](Extent phase, Range columns) {
-              to_points(for_input_, input_tile(map, micro, tile, phase),
-                        inputs.of(micro, tile).take_columns(columns));
-            });
-          }
+          transform_input(micro, from, tiles, some, inputs.of(micro));
         }));
     return inputs;
   }
@@ -241,34 +288,24 @@ class Winograd final : public Convolution, Operands {
       return Product{products.of(micro), inputs.of(micro), kernels_.with(tiling_.channels, micro)};
     }));
     program.keep(inputs.region);
-    const Range completed =
-        Range{tiles.begin / tiling_.tiles.width, tiles.end / tiling_.tiles.width}
-            .times(tiling_.tile.height)
-            .within({0, layer.output.height});
-    program.add(by_channels(
-        "output transform", tiles, output, [=, this](const Microbatch& micro, Range some) {
-          const Matrix map = output.of(micro).take_columns(some);
-          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
-            from_points(for_output_, products.of(micro, tile).take_columns(some),
-                        output_tile(map, micro, tile), Write::assign);
-          }
-          if (!completed.empty())
-            finish(micro, completed.times(layer.output.width * micro.images), some);
-        }));
+    program.add(by_channels("output transform", tiles, output,
+                            [=, this](const Microbatch& micro, Range some) {
+                              transform_output(micro, products.of(micro), tiles, some);
+                            }));
     program.keep(products.region);
   }
 
   Band<Operand> add_gradient_transform(Program& program, const FeatureMap& gradient,
                                        Range tiles) const {
     const auto errors = reserve<Operand>(program, tiles, filters(), output.planar);
-    program.add(by_channels("gradient transform", tiles, output,
-                            [=, this](const Microbatch& micro, Range some) {
-                              const Matrix map = gradient.of(micro).take_columns(some);
-                              for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
-                                to_points(for_output_, output_tile(map, micro, tile),
-                                          errors.of(micro, tile).take_columns(some));
-                              }
-                            }));
+    program.add(by_channels(
+        "gradient transform", tiles, output, [=, this](const Microbatch& micro, Range some) {
+          const Matrix map = gradient.of(micro).take_columns(some);
+          for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
+            to_points(for_output_, output_tile(map, micro, tile),
+                      part_for(tile, errors.of(micro), tiles).take_columns(some));
+          }
+        }));
     return errors;
   }
 
@@ -313,7 +350,8 @@ class Winograd final : public Convolution, Operands {
           if (to.write == Write::assign) clear(map.take_rows(first_reached(tiles, micro)));
           for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
             for_phases(some, [&](Extent phase, Range columns) {
-              from_points(for_input_, products.of(micro, tile).take_columns(columns),
+              from_points(for_input_,
+                          part_for(tile, products.of(micro), tiles).take_columns(columns),
                           input_tile(map, micro, tile, phase), Write::add);
             });
           }
@@ -340,6 +378,8 @@ class Winograd final : public Convolution, Operands {
   TileTransform for_input_;
   /// Of the tiles.
   Partition bands_;
+  /// Of the rows of tiles, going forward.
+  Partition strips_;
   bool keep_input_;
   Kernels kernels_;
   Index forward_segment_ = 0;

@@ -29,8 +29,7 @@ HWY_INLINE void for_runs(float* to, const float* from, const std::array<CopyLoop
   }
 }
 
-/// Copies runs with the widest vectors that fit in them. The last overlaps the one before, because
-/// masked stores are slow on AMD processors.
+/// Copies runs with the widest vectors that fit in them. The last overlaps the one before.
 template <Index Width = lanes>
 HWY_INLINE void assign_runs(float* to, const float* from, const std::array<CopyLoop, 4>& loops) {
   const Index run = loops[3].count;

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
+#include <tuple>
 
 #include <hwy/highway.h>
 
@@ -49,9 +49,25 @@ struct Whole {
   HWY_INLINE Vector keep(Vector value) const { return value; }
 };
 
-/// Memory access to the first lanes of a vector. The others read as zero, and their memory, which
-/// may be another worker's, is not touched. Only AVX has instructions for that: elsewhere Highway's
-/// masked store writes the whole vector back.
+/// Stores fewer lanes than the vector has, half of it at a time.
+template <typename Tag>
+HWY_INLINE void store_first(Tag /*tag*/, hn::Vec<Tag> value, float* to, Index count) {
+#if HWY_TARGET != HWY_SCALAR
+  constexpr Index width = hn::MaxLanes(Tag()) / 2;
+  if constexpr (width > 0) {
+    const hn::Half<Tag> half;
+    if ((count & width) == 0) return store_first(half, hn::LowerHalf(half, value), to, count);
+    hn::StoreU(hn::LowerHalf(half, value), half, to);
+    store_first(half, hn::UpperHalf(half, value), to + width, count);
+  }
+#else
+  std::ignore = std::tie(value, to, count);
+#endif
+}
+
+/// Memory access to fewer lanes than a vector has. The others read as zero, and their memory, which
+/// may be another worker's, is not touched. Highway's masked store would not do: before AVX-512 it
+/// is slow on AMD processors, and without AVX it writes the whole vector back.
 struct Part {
   HWY_INLINE explicit Part(Index count) : mask(hn::FirstN(floats, count)), count(count) {}
   HWY_INLINE Vector load(const float* from) const {
@@ -60,11 +76,12 @@ struct Part {
     std::copy_n(from, HWY_MIN(count, lanes), values);
     return Whole().load(values);
   }
-  template <typename T>
-  HWY_INLINE void store(Vector value, T* to) const {
-    if constexpr (is_avx && std::is_same_v<T, float>)
-      return hn::BlendedStore(value, mask, floats, to);
-    T values[lanes];
+  HWY_INLINE void store(Vector value, float* to) const {
+    if constexpr (HWY_TARGET == HWY_AVX3) return hn::BlendedStore(value, mask, floats, to);
+    store_first(floats, value, to, count);
+  }
+  HWY_INLINE void store(Vector value, std::uint16_t* to) const {
+    std::uint16_t values[lanes];
     Whole().store(value, values);
     std::copy_n(values, HWY_MIN(count, lanes), to);
   }
@@ -83,7 +100,7 @@ HWY_INLINE void for_vectors(Index count, const Body& body) {
 }
 
 /// The same, for a body that may be repeated without harm: the last vector overlaps the one before,
-/// because masked stores are slow on AMD processors.
+/// which is quicker than storing part of one.
 template <typename Body>
 HWY_INLINE void for_overlapping_vectors(Index count, const Body& body) {
   if (count < lanes) return body(0, Part(count));

@@ -55,7 +55,7 @@ struct Sum {
   bool empty = true;
 };
 
-/// Writes the vectors of a run. Masked stores are slow on AMD processors, so the last vector
+/// Writes the vectors of a run. The last
 /// overlaps the one before, unless the run is shorter than that; then loads go on into a Buffer's
 /// slack.
 struct Store {
