@@ -118,18 +118,13 @@ std::string lead_in(const Summary& summary, const Effect& effect, const Comparis
                      summary.metric.gap(std::abs(cell.difference)), cell.cell);
 }
 
-/// Whether the cells tell one story.
-std::string agreement_of(const Summary& summary, const Effect& effect) {
-  const bool a_leads = first_leads(summary, effect);
-  std::string text = fmt::format(
-      " '{}' leads in {} of {}.", value_name(summary, a_leads ? effect.a : effect.b),
-      with_commas(a_leads ? effect.cells_won : effect.cells_lost), counted(effect.cells, "cell"));
-  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance)
-    return text;
+/// A sentence, with a space before it, if the cells do not tell one story.
+std::string interaction_of(const Summary& summary, const Effect& effect) {
+  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance) return {};
   std::vector<const Comparison*> cells = summary.cells_of(effect);
   std::erase_if(cells, [](const Comparison* it) { return !has_test(*it); });
   const auto [least, most] = std::ranges::minmax(cells, {}, &Comparison::difference);
-  return text + fmt::format(" {} ({}): {}, {} {}.",
+  return fmt::format(" {} ({}): {}, {} {}.",
                             effect.cells_disagree ? "The cells disagree"
                                                   : "The size of the lead depends on the cell",
                             p_text(*effect.interaction_p), lead_in(summary, effect, *most),
@@ -186,15 +181,17 @@ std::string conclusion_of(const Summary& summary, const Effect& effect) {
   const std::string a = value_name(summary, effect.a);
   const std::string b = value_name(summary, effect.b);
   if (!has_test(effect)) return tested_verdict(summary, effect.verdict, a, b) + '.';
-  std::string text = fmt::format("Pooled over {}: {}", counted(effect.cells, "cell"),
-                                 tested_conclusion(summary, effect, a, b));
+  std::string pooled = tested_conclusion(summary, effect, a, b);
+  pooled.replace(0, 1, lower_case(pooled.substr(0, 1)));
   if (effect.cells_disagree && effect.verdict == Verdict::inconclusive) {
     // A bound on the mean would pass for one on every cell.
-    text = fmt::format("Pooled over {}, '{}' - '{}' is {} (95% interval {}).",
-                       counted(effect.cells, "cell"), a, b, summary.metric.gap(effect.difference),
-                       summary.metric.range(effect.ci95, true));
+    pooled = fmt::format("'{}' - '{}' is {} (95% interval {}).", a, b,
+                         summary.metric.gap(effect.difference), summary.metric.range(effect.ci95, true));
   }
-  if (effect.cells > 1) text += agreement_of(summary, effect);
+  const bool a_leads = first_leads(summary, effect);
+  std::string text = fmt::format("'{}' leads in {} of {}. Pooled, {}{}", a_leads ? a : b,
+                                 with_commas(a_leads ? effect.cells_won : effect.cells_lost),
+                                 counted(effect.cells, "cell"), pooled, interaction_of(summary, effect));
   if (effect.cells_left_out > 0) {
     text += fmt::format(" That leaves out {} in which an arm failed to train or repeats one run.",
                         counted(effect.cells_left_out, "cell"));

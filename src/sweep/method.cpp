@@ -194,7 +194,8 @@ std::string method_of(const Summary& summary) {
 
 std::vector<std::string> notes_on(const Summary& summary) {
   std::vector<std::string> notes;
-  if (summary.score == "validation" && summary.runs_finished() > 0 && summary.arms.size() > 1) {
+  const bool chooses = summary.arms.size() > 1 || (!summary.tuned.empty() && summary.folds == 0);
+  if (summary.score == "validation" && summary.runs_finished() > 0 && chooses) {
     notes.emplace_back(
         "No test part was scored. Whatever is chosen by these figures will look a little better "
         "here than on new data.");

@@ -35,15 +35,15 @@ std::string runs_header(const Plan& plan) {
   return csv_row(fields);
 }
 
-std::string runs_row(const Plan& plan, const Trial& trial, const TrialResult& result) {
+std::string runs_row(const Plan& plan, const Trial& trial, const TrialResult& result, bool tuned) {
   const auto cell = [](std::optional<double> value) { return value ? fmt::to_string(*value) : ""; };
   std::vector<std::string> fields{std::string(to_string(trial.stage))};
   for (const Setting& setting : plan.arms[trial.arm].settings) fields.push_back(setting.value);
   for (const Setting& setting : trial.tuned) fields.push_back(setting.value);
-  const bool dropped = result.status == RunStatus::stopped;
+  const std::string_view status = result.status != RunStatus::stopped ? to_string(result.status) : tuned ? "dropped" : "paused";
   fields.insert(
       fields.end(),
-      {fmt::to_string(trial.seed), std::string(dropped ? "dropped" : to_string(result.status)),
+      {fmt::to_string(trial.seed), std::string(status),
        cell(result.validation.accuracy), cell(result.test.accuracy),
        fmt::format("{:.3f}", result.seconds), fmt::to_string(result.failed), trial.folder,
        cell(result.test_accuracy_unseen), trial.fold > 0 ? fmt::to_string(trial.fold) : ""});
@@ -125,7 +125,7 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
     for (const Trial& trial : trials) {
       const TrialResult* result = ledger.result(trial);
       if (result == nullptr) continue;
-      results.runs_csv += runs_row(plan, trial, *result);
+      results.runs_csv += runs_row(plan, trial, *result, tuning.ended());
       builds.insert(result->build);
       if (!result->copies_together) split_earlier.emplace(&design.data(trial), trial);
       if (trial.stage == Stage::tune) continue;
