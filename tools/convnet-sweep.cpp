@@ -201,7 +201,8 @@ int run_command(const Command& command, Arguments& arguments) {
     note("\n");
     fmt::print("{}", arguments.json ? to_json_text(*summary) : to_text(*summary, arguments.full));
     std::fflush(stdout);
-    note("\nResults are in {}; open {}{}\n", folder.string(), (folder / report_file_name).string(), arguments.full || arguments.json ? "" : ", or add --full for every table");
+    note("\nResults are in {}; open {}{}\n", folder.string(), (folder / report_file_name).string(),
+         arguments.full || arguments.json ? "" : ", or add --full for every table");
   } else if (arguments.json) {
     fmt::print("{}\n",
                json_text({{"status", stop ? "stopped" : "done"}, {"stage", arguments.stage}}));

@@ -120,16 +120,16 @@ std::string lead_in(const Summary& summary, const Effect& effect, const Comparis
 
 /// A sentence, with a space before it, if the cells do not tell one story.
 std::string interaction_of(const Summary& summary, const Effect& effect) {
-  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance) return {};
+  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance)
+    return {};
   std::vector<const Comparison*> cells = summary.cells_of(effect);
   std::erase_if(cells, [](const Comparison* it) { return !has_test(*it); });
   const auto [least, most] = std::ranges::minmax(cells, {}, &Comparison::difference);
-  return fmt::format(" {} ({}): {}, {} {}.",
-                            effect.cells_disagree ? "The cells disagree"
-                                                  : "The size of the lead depends on the cell",
-                            p_text(*effect.interaction_p), lead_in(summary, effect, *most),
-                            effect.cells_disagree ? "but" : "and",
-                            lead_in(summary, effect, *least));
+  return fmt::format(
+      " {} ({}): {}, {} {}.",
+      effect.cells_disagree ? "The cells disagree" : "The size of the lead depends on the cell",
+      p_text(*effect.interaction_p), lead_in(summary, effect, *most),
+      effect.cells_disagree ? "but" : "and", lead_in(summary, effect, *least));
 }
 
 }  // namespace
@@ -185,13 +185,15 @@ std::string conclusion_of(const Summary& summary, const Effect& effect) {
   pooled.replace(0, 1, lower_case(pooled.substr(0, 1)));
   if (effect.cells_disagree && effect.verdict == Verdict::inconclusive) {
     // A bound on the mean would pass for one on every cell.
-    pooled = fmt::format("'{}' - '{}' is {} (95% interval {}).", a, b,
-                         summary.metric.gap(effect.difference), summary.metric.range(effect.ci95, true));
+    pooled =
+        fmt::format("'{}' - '{}' is {} (95% interval {}).", a, b,
+                    summary.metric.gap(effect.difference), summary.metric.range(effect.ci95, true));
   }
   const bool a_leads = first_leads(summary, effect);
-  std::string text = fmt::format("'{}' leads in {} of {}. Pooled, {}{}", a_leads ? a : b,
-                                 with_commas(a_leads ? effect.cells_won : effect.cells_lost),
-                                 counted(effect.cells, "cell"), pooled, interaction_of(summary, effect));
+  std::string text =
+      fmt::format("'{}' leads in {} of {}. Pooled, {}{}", a_leads ? a : b,
+                  with_commas(a_leads ? effect.cells_won : effect.cells_lost),
+                  counted(effect.cells, "cell"), pooled, interaction_of(summary, effect));
   if (effect.cells_left_out > 0) {
     text += fmt::format(" That leaves out {} in which an arm failed to train or repeats one run.",
                         counted(effect.cells_left_out, "cell"));

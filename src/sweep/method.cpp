@@ -29,7 +29,8 @@ std::string keys_of(const std::vector<Axis>& axes) {
   std::vector<std::string> keys;
   keys.reserve(axes.size());
   for (const Axis& axis : axes) keys.push_back(axis.key);
-  return fmt::to_string(fmt::join(keys, " and "));
+  if (keys.size() < 2) return fmt::to_string(fmt::join(keys, ""));
+  return fmt::format("{} and {}", fmt::join(keys.begin(), keys.end() - 1, ", "), keys.back());
 }
 
 std::string training_method(const Summary& summary) {

@@ -40,13 +40,14 @@ std::string runs_row(const Plan& plan, const Trial& trial, const TrialResult& re
   std::vector<std::string> fields{std::string(to_string(trial.stage))};
   for (const Setting& setting : plan.arms[trial.arm].settings) fields.push_back(setting.value);
   for (const Setting& setting : trial.tuned) fields.push_back(setting.value);
-  const std::string_view status = result.status != RunStatus::stopped ? to_string(result.status) : tuned ? "dropped" : "paused";
-  fields.insert(
-      fields.end(),
-      {fmt::to_string(trial.seed), std::string(status),
-       cell(result.validation.accuracy), cell(result.test.accuracy),
-       fmt::format("{:.3f}", result.seconds), fmt::to_string(result.failed), trial.folder,
-       cell(result.test_accuracy_unseen), trial.fold > 0 ? fmt::to_string(trial.fold) : ""});
+  const std::string_view status = result.status != RunStatus::stopped ? to_string(result.status)
+                                  : tuned                             ? "dropped"
+                                                                      : "paused";
+  fields.insert(fields.end(),
+                {fmt::to_string(trial.seed), std::string(status), cell(result.validation.accuracy),
+                 cell(result.test.accuracy), fmt::format("{:.3f}", result.seconds),
+                 fmt::to_string(result.failed), trial.folder, cell(result.test_accuracy_unseen),
+                 trial.fold > 0 ? fmt::to_string(trial.fold) : ""});
   for (const Monitor figure : other_figures) {
     fields.insert(fields.end(), {cell(result.validation[figure]), cell(result.test[figure])});
   }
@@ -132,7 +133,10 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
       ArmSummary& arm = summary.arms[trial.arm];
       arm.runs.push_back(*result);
       arm.train_images = result->train_images;
-      if (trial.fold == 0) arm.images = result->scored_images;
+      const bool further_fold = trial.fold > 1 && design.score() == Part::validation;
+      if (trial.seed == arm.runs[0].seed) {
+        arm.images = (further_fold && arm.runs.size() > 1 ? arm.images : 0) + result->scored_images;
+      }
       arm.overlap = result->overlap;
     }
   };

@@ -36,8 +36,8 @@ struct Figures {
   const std::optional<double>& operator[](Monitor figure) const { return of(*this, figure); }
 };
 
-constexpr std::array every_figure{Monitor::accuracy, Monitor::balanced_accuracy, Monitor::auc,
-                                  Monitor::loss};
+inline constexpr std::array every_figure{Monitor::accuracy, Monitor::balanced_accuracy,
+                                         Monitor::auc, Monitor::loss};
 
 /// One finished run. A diverged one has chance for each figure that it would have had. One that
 /// tuning has dropped is `stopped`, with the figures of its best epoch so far.

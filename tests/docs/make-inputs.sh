@@ -6,6 +6,8 @@ checkout=$(dirname "${BASH_SOURCE[0]}")/../..
 idx2png "$checkout/data/mnist-sample" --limit 100 --out scans
 png2idx scans --out sets/mnist
 ln -s mnist sets/fashion-mnist
+ln -s mnist sets/cifar10
+ln -s scans breastmnist.npz
 mkdir -p data sets/emnist
 ln -s ../sets/mnist data/mnist-sample
 for file in sets/mnist/*; do
@@ -26,10 +28,12 @@ table train >train.csv
 table t10k >test.csv
 cmake -E tar cf digit-recognizer.zip --format=zip train.csv test.csv
 
-# first_ini_block PAGE: so that the config and the plan which the docs show are run too
-first_ini_block() { awk '/^```/ && on { exit } on; /^```ini/ { on = 1 }' "$checkout/docs/$1"; }
-first_ini_block config.md >my.cfg
-first_ini_block sweeps.md >my.sweep
+# ini_block PAGE N: so that the configs and plans which the docs show are run too
+ini_block() { awk -v n="$2" '/^```/ && on { exit } on; /^```ini/ && !--n { on = 1 }' "$checkout/docs/$1"; }
+ini_block config.md 1 >my.cfg
+ini_block sweeps.md 1 >my.sweep
+ini_block studies.md 1 >paper.sweep
+ini_block studies.md 2 >applied.sweep
 cp my.cfg colour.cfg
 
 for seed in 1 2 3; do convnet-train --arch fcn --data "$PWD/sets/mnist" --seed $seed; done

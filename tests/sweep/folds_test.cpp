@@ -79,7 +79,7 @@ TEST_F(Folds, FlippedLabelsAreTheFirstSuspects) {
   EXPECT_EQ(std::ranges::count(contents_of(folder / "out/suspects.csv"), '\n'), 91);
   EXPECT_THAT(to_text(summary), HasSubstr("index 41"));
   write_sweep_report(folder / "out", summary);
-  EXPECT_THAT(contents_of(folder / "out/report.html"), HasSubstr("index 41<br>labelled 0"));
+  EXPECT_THAT(contents_of(folder / "out/report.html"), HasSubstr("<br>index 41</small>"));
 }
 
 TEST_F(Folds, UnevenClassesBringTheBaselineAndBalancedAccuracy) {

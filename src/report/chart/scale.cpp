@@ -33,6 +33,16 @@ std::string tick_label(double value) {
   return fmt::format("{:.4g}e{}", value / std::pow(10, exponent), static_cast<int>(exponent));
 }
 
+std::string abbreviated_label(double value) {
+  std::string_view suffix;
+  for (const std::string_view larger : {"k", "M", "G", "T"}) {
+    if (value < 999.9) break;
+    value /= 1000;
+    suffix = larger;
+  }
+  return tick_label(value).append(suffix);
+}
+
 }  // namespace
 
 Scale::Scale(Ruler ruler) : ruler_(std::move(ruler)) {
@@ -92,7 +102,7 @@ std::vector<Tick> Scale::ticks(int wanted) const {
       const int room = 48 / std::min(static_cast<int>(ruler_.names.size()), 8);
       ticks.push_back({value, shortened(ruler_.names.at(std::lround(value)), room)});
     } else if (!ruler_.percent) {
-      ticks.push_back({value, tick_label(value)});
+      ticks.push_back({value, ruler_.abbreviated ? abbreviated_label(value) : tick_label(value)});
     } else if (value >= 0 && value <= 1 + 1e-9) {
       ticks.push_back({value, tick_label(100 * value) + "%"});
     }

@@ -20,6 +20,8 @@ struct Ruler {
   std::vector<double> includes;
   /// If given, the values 0, 1, ... stand for these.
   std::vector<std::string> names;
+  /// Thousands and more, shown as "20k" and "1.5M".
+  bool abbreviated = false;
 };
 
 struct Tick {

@@ -48,10 +48,10 @@ Markup cost_card(const Summary& summary, const Rivals& arms, const std::string& 
   }
   if (costs.empty()) return {};
   const auto [low, high] = std::ranges::minmax(costs);
-  Ruler x{.title = title, .logarithmic = low > 0 && high >= 4 * low};
+  Ruler x{.title = title, .logarithmic = low > 0 && high >= 4 * low, .abbreviated = true};
   // From zero, so that costs which are nearly equal look it.
   if (!x.logarithmic) x.includes = {0};
-  return card("Against " + title.substr(0, title.find(' ')) + suffix,
+  return card("By " + title.substr(0, title.find(' ')) + suffix,
               line_chart(x, metric_ruler(summary), all));
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/text.h"
 #include "report/chart/chart.h"
@@ -39,13 +40,15 @@ Markup trainability_map(const Summary& summary) {
   const Axis& columns = summary.varied[keys - 1];
   const Index width = std::ssize(columns.values);
   const Index area = width * std::ssize(rows.values);
-  Interval heat{INFINITY, -INFINITY};
+  // Each data set has its own range of colours, or they would show only which is the harder.
+  std::map<Index, Interval> heats;
   for (const ArmSummary& arm : summary.arms) {
     if (!arm.mean) continue;
     const double own = heat_of(summary.metric, *arm.mean);
+    Interval& heat = heats.emplace(arm.data_set, Interval{own, own}).first->second;
     heat = {std::min(heat.low, own), std::max(heat.high, own)};
   }
-  if (area == 0 || heat.low > heat.high) return {};
+  if (area == 0 || heats.empty()) return {};
 
   Markup grids;
   Index first = 0;
@@ -54,7 +57,8 @@ Markup trainability_map(const Summary& summary) {
     for (Index i = 0; i < area; ++i) {
       const ArmSummary& arm = summary.arms[first + i];
       if (!arm.mean) continue;
-      Cell& cell = cells.emplace_back(arm_cell(summary.metric, arm, *arm.mean, heat));
+      Cell& cell =
+          cells.emplace_back(arm_cell(summary.metric, arm, *arm.mean, heats.at(arm.data_set)));
       cell.row = i / width;
       cell.column = i % width;
     }
@@ -68,9 +72,10 @@ Markup trainability_map(const Summary& summary) {
                                     {38, std::clamp(static_cast<int>(300 / width), 42, 90)}));
   }
   return html(
-             "<p>Mean {}{}; brighter is better. × marks runs that failed: they "
+             "<p>Mean {}{}; brighter is better{}. × marks runs that failed: they "
              "diverged or ended at chance.</p>",
-             summary.score_name(), summary.metric.in_level_units()) +
+             summary.score_name(), summary.metric.in_level_units(),
+             heats.size() > 1 ? " within a data set" : "") +
          first_only(first, std::ssize(summary.arms), "arms") + cards(grids);
 }
 

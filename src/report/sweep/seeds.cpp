@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "core/text.h"
 #include "report/chart/chart.h"
@@ -53,7 +55,8 @@ Markup validation_against_test(const Summary& summary) {
 }  // namespace
 
 Markup seed_strips(const Summary& summary) {
-  std::vector<Strip> strips;
+  // A scale for each data set, with its name.
+  std::map<Index, std::pair<std::string, std::vector<Strip>>> by_data;
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
     if (!arm.mean) continue;
     Strip strip{.name = arm.name, .remark = summary.metric.level(arm.mean), .centre = arm.mean};
@@ -63,17 +66,20 @@ Markup seed_strips(const Summary& summary) {
     for (const SeedResult& run : arm.runs) {
       (run.failed ? strip.crosses : strip.dots).push_back(summary.score_of(run));
     }
-    strips.push_back(std::move(strip));
+    by_data[arm.data_set].first = arm.data;
+    by_data[arm.data_set].second.push_back(std::move(strip));
   }
-  if (strips.empty()) return {};
-  return first_only(most_listed, std::ssize(summary.arms), "arms") +
-         card(summary.folds > 0 ? "Every run" : "Every seed",
-              strip_chart(metric_ruler(summary), strips),
-              fmt::format("A dot is a run, and a cross a failed one, at chance. The diamond is the "
-                          "mean, with "
-                          "its 95% interval over {}s.",
-                          summary.unit_name())) +
-         first_rows(arms_table(summary));
+  if (by_data.empty()) return {};
+  Markup code = first_only(most_listed, std::ssize(summary.arms), "arms");
+  for (const auto& [set, named] : by_data) {
+    code += card(fmt::format("Every {}{}", summary.folds > 0 ? "run" : "seed",
+                             by_data.size() > 1 ? ", " + named.first : ""),
+                 strip_chart(metric_ruler(summary), named.second),
+                 fmt::format("A dot is a run, and a cross a failed one, at chance. The diamond is "
+                             "the mean, with its 95% interval over {}s.",
+                             summary.unit_name()));
+  }
+  return code + first_rows(arms_table(summary));
 }
 
 Markup seed_anatomy(const Summary& summary) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -32,9 +33,9 @@ Markup suspect_tiles(const OutOfFold& finding, const Tensor& pixels) {
     const std::string name = suspect.file.empty()
                                  ? fmt::format("index {}", suspect.index)
                                  : std::filesystem::path(suspect.file).filename().string();
-    captions.push_back(html("{}<br>labelled {}<br><b>{}</b> {}", shortened(name, 16),
-                            shortened(suspect.label, 12), shortened(suspect.predicted, 12),
-                            percentage(suspect.probability, 0)));
+    captions.push_back(html("<b>{} → {}</b><small>{}<br>{}</small>", shortened(suspect.label, 30),
+                            shortened(suspect.predicted, 30), percentage(suspect.probability, 0),
+                            shortened(name, 40)));
   }
   return tiles(pictures, 96, captions);
 }
@@ -51,7 +52,8 @@ Markup out_of_fold_figures(const Summary& summary, const std::filesystem::path& 
     if (finding.suspects.empty()) continue;
     const Tensor& pixels = pictures.tensors[fmt::to_string(&finding - summary.out_of_fold.data())];
     code += card("Most likely to be mislabelled", suspect_tiles(finding, pixels),
-                 "What the runs that did not train on a picture take it for. A hard picture with "
+                 "Each is marked label → what the runs that did not train on it take it for. A "
+                 "hard picture with "
                  "the right label can be here too, so look before changing any.") +
             folded("Their files", first_rows(suspects_table(finding, finding.suspects.size())));
   }
