@@ -39,6 +39,8 @@ TEST(Scale, TicksAreRoundValues) {
   EXPECT_THAT(tick_labels({.whole_numbers = true, .includes = {0, 1}}), ElementsAre("0", "1"));
   EXPECT_THAT(tick_labels({.logarithmic = true, .includes = {0, 1e-5, 0.1}}),
               ElementsAre("1e-5", "1e-4", "0.001", "0.01", "0.1"));
+  EXPECT_THAT(tick_labels({.includes = {0, 2e6}, .abbreviated = true}),
+              ElementsAre("0", "500k", "1M", "1.5M", "2M"));
 }
 
 TEST(Scale, AnyRangeFitsAndHasAFewTicks) {
@@ -56,7 +58,7 @@ TEST(Scale, AnyRangeFitsAndHasAFewTicks) {
 
 TEST(Gallery, TakesEachClassThenTheMostConfident) {
   const auto [mistakes, by_class] = notable_mistakes(
-      {.mistakes = {{0, 1, 0, 0.6}, {1, 1, 0, 0.9}, {2, 0, 1, 0.5}, {3, 1, 2, 0.8}}});
+      {.total = 4, .mistakes = {{0, 1, 0, 0.6}, {1, 1, 0, 0.9}, {2, 0, 1, 0.5}, {3, 1, 2, 0.8}}});
   std::vector<Index> places;
   places.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) places.push_back(mistake.index);
@@ -90,6 +92,9 @@ TEST(RunReport, StaysUnderAMegabyteForManyClassesLayersAndEpochs) {
                               .data = {.shape = data.shape(), .class_names = source->classes}},
                    .model = initial_model(config, data, team),
                    .test = evaluate(scores, labels, source->classes, {}, team)};
+  if (run.test) {
+    for (Mistake& mistake : run.test->mistakes) mistake.index = data.test.ids[mistake.index];
+  }
   for (int epoch = 0; epoch < 2000; ++epoch) {
     EpochRecord& row =
         run.record.epochs.emplace_back(EpochRecord{epoch, random.uniform(), random.uniform()});

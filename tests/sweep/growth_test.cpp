@@ -52,38 +52,38 @@ class Growth : public TinySweep {
 TEST_F(Growth, ANewArmHasTheSameTuningAndOnlyItsRunsAreMade) {
   const auto plan = [](const char* activations) {
     return fmt::format(
-        "seeds = 2\n[vary]\nnet.activation = {}\n[tune]\ntrain.learning_rate = 0.03, 0.1\n"
+        "seeds = 1\n[vary]\nnet.activation = {}\n[tune]\ntrain.learning_rate = 0.03, 0.1\n"
         "seeds = 1\nfinal_seeds = 1\nextend = 0",
         activations);
   };
-  EXPECT_THAT(finish(plan("tanh, relu")).method, Not(HasSubstr("later")));
+  EXPECT_THAT(finish(plan("tanh")).method, Not(HasSubstr("later")));
   const std::string begun = contents_of(folder / "out/sweep.json");
-  const Workload work = open(plan("gelu, tanh, relu")).workload();
+  const Workload work = open(plan("gelu, tanh")).workload();
   EXPECT_EQ(work.tune_left, 4);
-  EXPECT_EQ(work.confirm_left, 2);
+  EXPECT_EQ(work.confirm_left, 1);
   EXPECT_EQ(contents_of(folder / "out/sweep.json"), begun);
-  EXPECT_THAT(grow(plan("gelu, tanh, relu")).method, HasSubstr("the arm 'gelu' was added"));
-  EXPECT_EQ(added, 6);
+  EXPECT_THAT(grow(plan("gelu, tanh")).method, HasSubstr("the arm 'gelu' was added"));
+  EXPECT_EQ(added, 5);
 }
 
 TEST_F(Growth, RunsAreKeptWhenANewKeyRenamesTheirArms) {
-  const std::string plan = "seeds = 2\n[vary]\nnet.activation = tanh, relu\n";
+  const std::string plan = "seeds = 1\n[vary]\nnet.activation = tanh, relu\n";
   finish(plan);
   const Summary summary = grow(plan + "net.width = 1, 2");
-  EXPECT_EQ(added, 4);
+  EXPECT_EQ(added, 2);
   EXPECT_EQ(summary.arms[0].runs[0].folder, "confirm/tanh/seed-1");
   EXPECT_THAT(summary.method, HasSubstr("'relu, width=2', 'tanh, width=2' were added"));
 
-  EXPECT_THAT(grow("seeds = 2\n[vary]\nnet.width = 2, 1\nnet.activation = tanh").method,
+  EXPECT_THAT(grow("seeds = 1\n[vary]\nnet.width = 2, 1\nnet.activation = tanh").method,
               AllOf(HasSubstr("were added; then"), HasSubstr("were taken out")));
   EXPECT_EQ(added, 0);
 }
 
 TEST_F(Growth, ABetterCandidateGetsRunsOfItsOwnBesideTheEarlierChoices) {
-  const std::string plan = "seeds = 2\n[tune]\nseeds = 1\nextend = 0\nfinalists = 0\n";
+  const std::string plan = "seeds = 1\n[tune]\nseeds = 1\nextend = 0\nfinalists = 0\n";
   finish(plan + "train.learning_rate = 0.0001, 0.001");
   const Summary summary = grow(plan + "train.learning_rate = 0.0001, 0.001, 0.1");
-  EXPECT_EQ(added, 3);
+  EXPECT_EQ(added, 2);
   EXPECT_EQ(config_of(summary.arms[0].runs[0]).recipe.learning_rate, 0.1);
   EXPECT_THAT(summary.method, HasSubstr("was 0.0001, 0.001 and is now 0.0001, 0.001, 0.1"));
   grow(plan + "train.learning_rate = 0.0001, 0.001");

@@ -20,11 +20,6 @@ class Search : public TinySweep {
   std::vector<GridPoint> drawn(const std::string& keys) {
     return read_plan(folder.plan("[tune]\n" + keys)).candidates;
   }
-
-  const std::string halving =
-      "seeds = 1\n[set]\ntrain.epochs = 3\ntrain.schedule = cosine\n[vary]\nnet.activation = tanh, "
-      "relu\n"
-      "[tune]\ntrain.learning_rate = log 1e-5..0.5\ntrials = 8\nfinal_seeds = 1";
 };
 
 TEST_F(Search, SixteenTrialsFallOneInEachCellOfAFourByFourGrid) {
@@ -54,6 +49,10 @@ TEST_F(Search, TheKeySaysWhetherNumbersAreWholeAndNoPointComesTwice) {
 }
 
 TEST_F(Search, TheWorseHalfIsDroppedTwiceInEveryArm) {
+  const std::string halving =
+      "seeds = 1\n[set]\ntrain.epochs = 3\ntrain.schedule = cosine\n[vary]\nnet.activation = tanh, "
+      "relu\n"
+      "[tune]\ntrain.learning_rate = log 1e-5..0.5\ntrials = 8\nfinal_seeds = 1";
   EXPECT_EQ(open(halving).workload().tune, 2 * (8 + 2));
   const Summary summary = finish(halving);
   for (const ArmSummary& arm : summary.arms) {
@@ -86,21 +85,25 @@ TEST_F(Search, TheWorseHalfIsDroppedTwiceInEveryArm) {
 }
 
 TEST_F(Search, ShardsAndAnEarlierPlanChangeNoChoice) {
-  finish(halving, "whole");
-  finish(halving, "out", {.shard = parse_shard("2/2")});
-  finish(halving, "out", {.shard = parse_shard("1/2")});
+  const std::string plan =
+      "seeds = 1\n[set]\ntrain.epochs = 3\n[tune]\ntrain.learning_rate = log 1e-4..0.5\n"
+      "trials = 5\nfinalists = 0";
+  const Summary whole = finish(plan, "whole");
+  finish(plan, "out", {.shard = parse_shard("2/2")});
+  finish(plan, "out", {.shard = parse_shard("1/2")});
   EXPECT_EQ(summary_without_times(folder / "out"), summary_without_times(folder / "whole"));
 
   // Here the trials have gone past the epochs by which they are judged.
-  finish(halving + "\ndrop = false", "unbroken");
-  finish(halving, "unbroken");
-  const Summary grown = read_summary(folder / "unbroken");
-  const Summary whole = read_summary(folder / "whole");
-  for (const int arm : {0, 1}) {
-    for (int i = 0; i < 8; ++i) {
-      EXPECT_EQ(grown.arms[arm].candidates[i].validation.loss,
-                whole.arms[arm].candidates[i].validation.loss);
-    }
+  finish(plan + "\ndrop = false");
+  const Summary grown = finish(plan);
+  for (int i = 0; i < 5; ++i) {
+    const Candidate& candidate = grown.arms[0].candidates.at(i);
+    EXPECT_EQ(read_record(folder / "out" / candidate.runs.at(0).folder)
+                  .value_or(RunRecord{})
+                  .epochs.size(),
+              4);
+    EXPECT_EQ(candidate.validation.loss, whole.arms[0].candidates[i].validation.loss);
+    EXPECT_EQ(candidate.dropped_after, whole.arms[0].candidates[i].dropped_after);
   }
 }
 
