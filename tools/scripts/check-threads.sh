@@ -9,7 +9,7 @@ out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 
 flags=(-std=c++20 -g1 -fsanitize=thread -fopenmp -Iinclude -Isrc)
-for source in tests/engine/program_test.cpp src/engine/{arena,program}.cpp \
+for source in tests/engine/program_test.cpp src/engine/{arena,memory,program}.cpp \
   src/core/{buffer,allowance,random,rehearsal,team}.cpp; do
   echo "$source -o $out/$(basename "$source").o"
 done | xargs -L 1 -P "$(nproc)" clang++ "${flags[@]}" -c
