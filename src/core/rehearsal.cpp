@@ -1,6 +1,7 @@
 #include "core/rehearsal.h"
 
 #include <algorithm>
+#include <ctime>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -37,26 +38,32 @@ double makespan(std::span<const double> tasks, int workers) {
 
 }  // namespace
 
+// The thread's own clock stands still while other programs have the core. Reading it takes about as
+// long as handing out a task.
+double Rehearsal::lap() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  const double reading = now.tv_sec + 1e-9 * now.tv_nsec;
+  return reading - std::exchange(last_reading_, reading);
+}
+
 Timeline Rehearsal::record(int workers, FunctionRef<void()> work) {
   workers_ = workers;
   timeline_ = {};
-  clock_ = {};
+  lap();
   work();
-  timeline_.serial += clock_.seconds();
+  timeline_.serial += lap();
   return std::exchange(timeline_, {});
 }
 
 void Rehearsal::run_list(Index count, FunctionRef<void(Index, int)> task) {
-  timeline_.serial += clock_.seconds();
   std::vector<double> seconds(count);
-  clock_ = {};
+  timeline_.serial += lap();
   for (Index index = 0; index < count; ++index) {
     task(index, 0);
-    seconds[index] = clock_.seconds();
+    seconds[index] = lap();
   }
-  std::adjacent_difference(seconds.begin(), seconds.end(), seconds.begin());
   timeline_.lists.push_back(std::move(seconds));
-  clock_ = {};
 }
 
 Timeline typical_of(std::span<const Timeline> recordings) {

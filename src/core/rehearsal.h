@@ -5,7 +5,6 @@
 
 #include "convnet/core/function_ref.h"
 #include "convnet/core/shape.h"
-#include "core/stopwatch.h"
 
 namespace convnet {
 
@@ -30,9 +29,12 @@ class Rehearsal {
   void run_list(Index count, FunctionRef<void(Index index, int worker)> task);
 
  private:
+  /// The seconds since the last call.
+  double lap();
+
   int workers_;
   Timeline timeline_;
-  Stopwatch clock_;
+  double last_reading_ = 0;
 };
 
 /// Each part's median, or the lesser of the middle two, over the recordings that have the first's
