@@ -19,7 +19,7 @@ compile=(aarch64-linux-gnu-g++ -std=c++20 -ffp-contract=off -DHWY_COMPILE_ONLY_S
   echo "$level $source -o $out/$(basename "$source").o"
 done | xargs -L 1 -P "$(nproc)" "${compile[@]}"
 
-# The optimizers' kernels call oneDNN, so they are only compiled.
+# The optimizers' kernels have their tests elsewhere, so they are only compiled.
 rm "$out/updates.cpp.o"
 aarch64-linux-gnu-g++ -pthread "$out"/*.o -o "$out/kernels_test"
 qemu-aarch64 -L /usr/aarch64-linux-gnu "$out/kernels_test" --gtest_brief=1

@@ -25,6 +25,7 @@ STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
 }
 GRAPHS = odd_shapes.GRAPH_CORNERS | {
     "batch_norm": "net.batch_norm=true net.dropout=0.2 head.batch_norm=true",
+    "pool_epilogue": "pool1.batch_norm=true pool1.activation=gelu",
 }
 CASES = odd_shapes.with_graphs(STACKS, GRAPHS)
 
