@@ -40,7 +40,7 @@ def compare(commands: Path, run: Path, case: odd_shapes.Case) -> float:
     about = session.get_modelmeta()
     assert json.loads(about.custom_metadata_map["classes"]) == classes
     # The fingerprints of the training pictures must not travel with it.
-    assert set(about.custom_metadata_map) == {"classes", "preparation", "training_size"}
+    assert set(about.custom_metadata_map) == {"classes", "preparation", "views", "training_size"}
     assert "from 0 to 255" in about.description
 
     pixels = odd_shapes.pictures().transpose(0, 3, 1, 2).astype(np.float32)
