@@ -136,6 +136,8 @@ TEST_F(Verdicts, ASmallDifferenceReadsAsABoundAndTheRestWaitsToBeAskedFor) {
                                       Not(HasSubstr("would take")), Not(HasSubstr("By epoch"))));
   EXPECT_THAT(to_text(summary, true), AllOf(HasSubstr("By epoch"), Not(HasSubstr("always wrong"))));
   EXPECT_THAT(to_text(finish("anatomy = true\n" + plan)), HasSubstr("always wrong"));
+  write_sweep_report(folder / "out");
+  EXPECT_THAT(contents_of(folder / "out/report.html"), HasSubstr("Seed anatomy"));
 }
 
 TEST_F(Verdicts, AnArmThatMostlyFailsIsNotBeatenButFailed) {
