@@ -3,6 +3,7 @@ project(convnet VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A multithreaded CPU research tool for fully convolutional networks")
 
 option(CONVNET_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CONVNET_PYTHON "Build the Python package; pip does this" OFF)
 option(CONVNET_WERROR "Treat compiler warnings as errors" OFF)
 option(CONVNET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -15,3 +15,7 @@ foreach(main IN LISTS mains)
   add_dependencies(convnet_commands ${command})
   install(TARGETS ${command})
 endforeach()
+
+if(CONVNET_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -73,7 +73,7 @@ ArrayLayout layout_of(const ArrayReader& reader, std::optional<Extent> size) {
 }
 
 void convert_values(ArrayReader& reader, const ArrayLayout& layout, std::optional<PixelRange> range,
-                    RawPart& part) {
+                    const Preparation* model, RawPart& part) {
   Dataset& data = part.data;
   std::vector<double> values;
   std::vector<Index> steps(layout.axes.size());
@@ -84,7 +84,10 @@ void convert_values(ArrayReader& reader, const ArrayLayout& layout, std::optiona
     values.resize(std::min<Index>(left, 1 << 14));
     reader.read_numbers(values);
     part.values.add(values);
-    if (!range) range = choose_range(part.values);
+    if (!range) {
+      range = model != nullptr && model->range ? range_of_file(part.values, *model, reader.name())
+                                               : choose_range(part.values);
+    }
     const PixelRange scale = part.range = *range;
     if (in_order) {
       std::ranges::transform(values, &data.pixels[std::exchange(place, place + values.size())],
@@ -113,7 +116,7 @@ void read_planes(ArrayReader& reader, Dataset& data) {
 }  // namespace
 
 RawPart read_picture_array(const Location& file, std::optional<Extent> size,
-                           std::optional<PixelRange> range) {
+                           std::optional<PixelRange> range, const Preparation* model) {
   ArrayReader reader{Stream(file)};
   const ArrayLayout layout = layout_of(reader, size);
   RawPart part;
@@ -132,7 +135,7 @@ RawPart read_picture_array(const Location& file, std::optional<Extent> size,
     read_planes(reader, part.data);
   } else {
     part.values.signed_bytes = type.kind == ElementType::signed_integer && type.bytes == 1;
-    convert_values(reader, layout, type.is_byte() ? PixelRange{} : range, part);
+    convert_values(reader, layout, type.is_byte() ? PixelRange{} : range, model, part);
     if (!part.values.finite()) {
       throw InputError("{} holds NaN or infinity among its pixels; numpy.nan_to_num replaces them",
                        file.path);

@@ -2,11 +2,22 @@
 
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "convnet/core/error.h"
+#include "data/read/arrays.h"
+#include "data/read/read_part.h"
 #include "io/memory_array.h"
 
 namespace convnet {
+
+namespace {
+
+DataFile array_file(const ArrayView& array) {
+  return {.location = as_npy_file(array), .kind = DataFile::array};
+}
+
+}  // namespace
 
 Sources sources_in_memory(const DataRequest& request) {
   if (!request.arrays || request.arrays->empty()) {
@@ -15,19 +26,25 @@ Sources sources_in_memory(const DataRequest& request) {
         "--data",
         arrays_source);
   }
-  const auto file_of = [](const ArrayView& array) {
-    return DataFile{.location = as_npy_file(array), .kind = DataFile::array};
-  };
   Sources sources;
   for (const auto& [part, arrays] : *request.arrays) {
-    DataFile pictures = file_of(arrays.pictures);
-    if (arrays.labels) pictures.labels = std::make_shared<const DataFile>(file_of(*arrays.labels));
+    DataFile pictures = array_file(arrays.pictures);
+    if (arrays.labels)
+      pictures.labels = std::make_shared<const DataFile>(array_file(*arrays.labels));
     sources[part] = {.name = arrays.pictures.name,
                      .files = {std::move(pictures)},
                      .account = "the array " + arrays.pictures.name,
                      .why_unlabelled = "none were passed with it"};
   }
   return sources;
+}
+
+RawPart read_in_memory(const ArrayView& pictures, DataRequest request, Team& team) {
+  PartSource source{.name = pictures.name, .files = {array_file(pictures)}};
+  std::vector<RawPart> files;
+  files.push_back(read_picture_array(source.files.front().location, request.size, {},
+                                     request.preparation ? &*request.preparation : nullptr));
+  return read_part(source, std::move(files), request, team);
 }
 
 void add_groups_in_memory(const DataRequest& request, Dataset& train) {
