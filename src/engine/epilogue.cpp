@@ -6,6 +6,14 @@
 #include "engine/kernels/copy.h"
 
 namespace convnet::engine {
+namespace {
+
+bool is_piecewise_linear(Activation activation) {
+  return activation == Activation::linear || activation == Activation::relu ||
+         activation == Activation::leaky_relu;
+}
+
+}  // namespace
 
 Epilogue::Epilogue(Context& context, Index index)
     : context_(context),
@@ -89,8 +97,8 @@ void Epilogue::add_forward() {
       norm.measure(micro, input.of(micro), some);
     });
     norm.add_statistics();
-    // The input must be kept in any case, and reading it is no slower than reading the output.
-    if (!layer_.add && !drops)
+    // The input must be kept in any case, and a rectifier takes less time than reading its result.
+    if (is_piecewise_linear(layer_.activation) && !layer_.add && !drops)
       return context_.publish(index_ + 1, [this] { return add_activation(); });
     activated_ = add_activation();
   }
@@ -127,7 +135,7 @@ void Epilogue::add_activation_backward(const FeatureMap& gradient) {
   const bool from_input = curved && (!activated_ || traits_of(layer_.activation).slope_needs_x);
   const Maybe input = from_input || waits() ? Maybe(input_) : std::nullopt;
   const Maybe added = from_input ? read_added() : std::nullopt;
-  const Maybe output = curved && !from_input ? activated_ : std::nullopt;
+  const Maybe output = curved ? activated_ : std::nullopt;
   const auto of_added = layer_.add ? context_.gradient_target(*layer_.add) : std::nullopt;
   const Index sums_step = staggered(layer_.output.channels);
   if (!waits()) bias_sums_.resize(context_.strategy.batching.count * sums_step);

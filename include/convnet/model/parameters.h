@@ -72,8 +72,7 @@ class Parameters {
   Buffer<float> values_;
 };
 
-/// PyTorch's batch-norm defaults.
+/// PyTorch's default.
 constexpr float batch_norm_epsilon = 1e-5F;
-constexpr float batch_norm_momentum = 0.1F;
 
 }  // namespace convnet

@@ -19,15 +19,34 @@ namespace {
 // A strip is a run of vectors whose lanes keep their channels, so per-channel numbers stay in
 // registers. It is short enough to stay in cache and to be summed in f32.
 
+constexpr int group = 3;
+
+/// Calls `finish(place, access, work(place, access))` at `count` places. An activation is a long
+/// chain of dependent steps, so a few are worked out together, before any result is stored.
+template <typename Access, typename Work, typename Finish>
+HWY_INLINE void in_groups(Index place, Index step, Index count, Access access, const Work& work,
+                          const Finish& finish) {
+  for (; count >= group; count -= group, place += group * step) {
+    Vector values[group];
+    unrolled<group>([&](int i)
+                        CONVNET_INLINE_LAMBDA { values[i] = work(place + i * step, access); });
+    unrolled<group>([&](int i)
+                        CONVNET_INLINE_LAMBDA { finish(place + i * step, access, values[i]); });
+  }
+  for (; count > 0; --count, place += step) finish(place, access, work(place, access));
+}
+
 /// Part of one column of a column-major matrix.
 struct ColumnStrip {
   HWY_INLINE Vector parameter(const float* values, float absent) const {
     return splat(values != nullptr ? values[channel] : absent);
   }
-  template <typename Body>
-  HWY_INLINE void for_each(const Body& body) const {
-    for_vectors(length,
-                [&](Index at, auto access) CONVNET_INLINE_LAMBDA { body(start + at, access); });
+  template <typename Work, typename Finish>
+  HWY_INLINE void for_each(const Work& work, const Finish& finish) const {
+    in_groups(start, lanes, length / lanes, Whole(), work, finish);
+    if (length % lanes == 0) return;
+    const Index last = start + length / lanes * lanes;
+    finish(last, Part(length % lanes), work(last, Part(length % lanes)));
   }
   HWY_INLINE void add_to(double* totals, Vector sum) const { totals[channel] += sum_of_lanes(sum); }
 
@@ -51,11 +70,9 @@ struct RowStrip {
     for_lanes([&](Index lane, Index channel) { wrapped[lane] = values[channel]; });
     return Whole().load(wrapped.data());
   }
-  template <typename Body>
-  HWY_INLINE void for_each(const Body& body) const {
-    for (Index line = lines.begin; line < lines.end; ++line) {
-      body(line * stride + start + offset, access);
-    }
+  template <typename Work, typename Finish>
+  HWY_INLINE void for_each(const Work& work, const Finish& finish) const {
+    in_groups(lines.begin * stride + start + offset, stride, lines.size(), access, work, finish);
   }
   HWY_INLINE void add_to(double* totals, Vector sum) const {
     std::array<float, lanes> parts;
@@ -92,7 +109,7 @@ HWY_INLINE void for_strips(Matrix matrix, const Body& body) {
     const Index stride = rows * matrix.stride;
     const Index length = rows * matrix.columns;
     const Index lines = (matrix.rows - row) / rows;
-    const Index longest = std::clamp<Index>(4096 / stride, 16, 64);
+    const Index longest = group * std::clamp<Index>(4096 / group / stride, 6, 20);
     for (Index line = 0; line < lines; line += longest) {
       for_vectors(length, [&](Index offset, auto access) CONVNET_INLINE_LAMBDA {
         body(RowStrip<decltype(access)>{access,
@@ -138,16 +155,23 @@ HWY_INLINE Vector plus_any(Vector x, const float* added, Index at, Access access
   return added != nullptr ? x + access.load(added + at) : x;
 }
 
+HWY_INLINE auto storing(float* to) {
+  return [to](Index at, auto access, Vector value)
+             CONVNET_INLINE_LAMBDA { access.store(value, to + at); };
+}
+
 void activate(Activation activation, Affine affine, Matrix z, float* y) {
   const float* from = z.data;
   with_formulas(activation, [=](auto formulas) HWY_ATTR {
     for_strips(z, [=](auto strip) CONVNET_INLINE_LAMBDA {
       const Vector scale = strip.parameter(affine.scale, 1);
       const Vector shift = strip.parameter(affine.shift, 0);
-      strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-        const Vector x = hn::MulAdd(access.load(from + at), scale, shift);
-        access.store(formulas.value(plus_any(x, affine.added, at, access)), y + at);
-      });
+      strip.for_each(
+          [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+            const Vector x = hn::MulAdd(access.load(from + at), scale, shift);
+            return formulas.value(plus_any(x, affine.added, at, access));
+          },
+          storing(y));
     });
   });
 }
@@ -155,6 +179,8 @@ void activate(Activation activation, Affine affine, Matrix z, float* y) {
 void activate_backward(Activation activation, Affine affine, const float* z, const float* y,
                        Matrix gradient, GradientSums results) {
   float* values = gradient.data;
+  // What stands in for a missing input is read, but has no effect.
+  const float* input = z != nullptr ? z : values;
   const bool with_moments = results.centre != nullptr;
   std::fill_n(results.sums, gradient.columns, 0);
   if (with_moments) std::fill_n(results.moments, gradient.columns, 0);
@@ -165,15 +191,18 @@ void activate_backward(Activation activation, Affine affine, const float* z, con
       const Vector centre = strip.parameter(results.centre, 0);
       Vector sum = splat(0);
       Vector moment = splat(0);
-      strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-        const Vector before = z != nullptr ? access.load(z + at) : splat(0);
-        const Vector x = plus_any(hn::MulAdd(before, scale, shift), affine.added, at, access);
-        const Vector after = y != nullptr ? access.load(y + at) : formulas.value(x);
-        const Vector value = access.load(values + at) * formulas.slope(x, after);
-        access.store(value, values + at);
-        sum += value;
-        moment += value * (before - centre);
-      });
+      strip.for_each(
+          [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+            const Vector x = plus_any(hn::MulAdd(access.load(input + at), scale, shift),
+                                      affine.added, at, access);
+            const Vector after = y != nullptr ? access.load(y + at) : x;
+            return access.load(values + at) * formulas.slope(x, after);
+          },
+          [&](Index at, auto access, Vector value) CONVNET_INLINE_LAMBDA {
+            sum += value;
+            moment += value * (access.load(input + at) - centre);
+            access.store(value, values + at);
+          });
       strip.add_to(results.sums, sum);
       if (with_moments) strip.add_to(results.moments, moment);
     });
@@ -187,11 +216,13 @@ void centred_sums(Matrix z, const float* centre, double* sums, double* squares) 
     const Vector middle = strip.parameter(centre, 0);
     Vector sum = splat(0);
     Vector square = splat(0);
-    strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-      const Vector value = access.keep(access.load(z.data + at) - middle);
-      sum += value;
-      square += value * value;
-    });
+    strip.for_each(
+        [&](Index at, auto access)
+            CONVNET_INLINE_LAMBDA { return access.keep(access.load(z.data + at) - middle); },
+        [&](Index, auto, Vector value) CONVNET_INLINE_LAMBDA {
+          sum += value;
+          square += value * value;
+        });
     strip.add_to(sums, sum);
     strip.add_to(squares, square);
   });
@@ -205,10 +236,12 @@ void batch_norm_backward(Matrix gradient, const float* gain, const float* z, con
     const Vector middle = strip.parameter(centre, 0);
     const Vector scale = strip.parameter(affine.scale, 1);
     const Vector shift = strip.parameter(affine.shift, 0);
-    strip.for_each([&](Index at, auto access) CONVNET_INLINE_LAMBDA {
-      const Vector correction = hn::MulAdd(access.load(z + at) - middle, scale, shift);
-      access.store(hn::MulAdd(access.load(values + at), factor, correction), values + at);
-    });
+    strip.for_each(
+        [&](Index at, auto access) CONVNET_INLINE_LAMBDA {
+          const Vector correction = hn::MulAdd(access.load(z + at) - middle, scale, shift);
+          return hn::MulAdd(access.load(values + at), factor, correction);
+        },
+        storing(values));
   });
 }
 

@@ -22,8 +22,8 @@ struct Affine {
 void activate(Activation activation, Affine affine, Matrix z, float* y);
 
 /// gradient *= the activation's slope, and `sums` gets each channel's sum of the result. With a
-/// `centre`, `moments` gets each channel's sum of the result times (z - centre). Either of `z` and
-/// `y` may be null if the slope and the moments can do without it.
+/// `centre`, `moments` gets each channel's sum of the result times (z - centre). `z` may be null if
+/// neither they nor the slope need it. So may `y` for a rectifier: x has its sign.
 struct GradientSums {
   double* sums = nullptr;
   const float* centre = nullptr;

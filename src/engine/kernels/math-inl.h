@@ -69,6 +69,11 @@ HWY_INLINE Vector normal_distribution(Vector x) {
   return hn::IfThenZeroElse(x < splat(-5.5), hn::MulAdd(within, ratio, splat(0.5)));
 }
 
+/// The g of y = x g(x), for a g that is a half at 0. Dividing is quicker than working it out again.
+HWY_INLINE Vector gate(Vector x, Vector y) {
+  return hn::IfThenElse(hn::Abs(x) < splat(1e-20F), splat(0.5), y / x);
+}
+
 }  // namespace convnet::engine::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

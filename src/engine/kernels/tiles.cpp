@@ -206,29 +206,31 @@ HWY_INLINE void for_chunks(const TileTransform& transform, const Tile& tile, Sta
   const Index length = dense ? cells.rows * cells.columns : cells.line_length();
   const Index pitch = HWY_MIN(chunk, round_up(length, lanes));
   const Index lines_at_once = chunk / pitch;
-  const Index track = tile.columns.size() * cell;
+  const Index track = transform.across.points * cell;
 
   for (Index line = 0; line < lines; line += lines_at_once) {
     const Index count = HWY_MIN(lines_at_once, lines - line);
     for (Index at = 0; at < length; at += chunk) {
       const Index run = HWY_MIN(chunk, length - at);
-      const Pass<float> vertical{
-          {cells.data + line * cells.stride + at, tile.down, cells.stride, tile.across},
-          {between, track, pitch, cell},
-          tile.rows,
-          tile.columns.size(),
+      // Rows of a map are often a multiple of 4 kB apart, and ten of them overflow a cache set. So
+      // the pass that touches the cells goes across.
+      const Pass<float> horizontal{
+          {cells.data + line * cells.stride + at, tile.across, cells.stride, tile.down},
+          {between, cell, pitch, track},
+          tile.columns,
+          tile.rows.size(),
           count,
           run,
           write};
-      const Pass<Point> horizontal{{between, cell, pitch, track},
-                                   {points.data + line * points.stride + at, stack.step,
-                                    points.stride, transform.across.points * stack.step},
-                                   tile.columns,
-                                   transform.down.points,
-                                   count,
-                                   run,
-                                   Write::assign};
-      passes(vertical, horizontal);
+      const Pass<Point> vertical{{between, track, pitch, cell},
+                                 {points.data + line * points.stride + at,
+                                  transform.across.points * stack.step, points.stride, stack.step},
+                                 tile.rows,
+                                 transform.across.points,
+                                 count,
+                                 run,
+                                 Write::assign};
+      passes(horizontal, vertical);
     }
   }
 }
@@ -237,9 +239,9 @@ void expand_tile(const TileTransform& transform, const Tile& tile, Stack stack) 
   const Kernels down = kernels_for(transform.down);
   const Kernels across = kernels_for(transform.across);
   for_chunks(transform, tile, stack, Write::assign,
-             [&](const auto& vertical, const auto& horizontal) {
-               down.expand(vertical);
+             [&](const auto& horizontal, const auto& vertical) {
                across.expand(horizontal);
+               down.expand(vertical);
              });
 }
 
@@ -247,18 +249,18 @@ void expand_and_round_tile(const TileTransform& transform, const Tile& tile, Sta
   const Kernels down = kernels_for(transform.down);
   const Kernels across = kernels_for(transform.across);
   for_chunks(transform, tile, stack, Write::assign,
-             [&](const auto& vertical, const auto& horizontal) {
-               down.expand(vertical);
-               across.expand_and_round(horizontal);
+             [&](const auto& horizontal, const auto& vertical) {
+               across.expand(horizontal);
+               down.expand_and_round(vertical);
              });
 }
 
 void contract_tile(const TileTransform& transform, const Tile& tile, Stack stack, Write write) {
   const Kernels down = kernels_for(transform.down);
   const Kernels across = kernels_for(transform.across);
-  for_chunks(transform, tile, stack, write, [&](const auto& vertical, const auto& horizontal) {
-    across.contract(horizontal);
+  for_chunks(transform, tile, stack, write, [&](const auto& horizontal, const auto& vertical) {
     down.contract(vertical);
+    across.contract(horizontal);
   });
 }
 
