@@ -16,6 +16,7 @@
 #include "engine/kernels/copy.h"
 #include "engine/kernels/depthwise.h"
 #include "engine/kernels/pooling.h"
+#include "engine/kernels/products.h"
 #include "engine/kernels/tiles.h"
 #include "engine/pixels.h"
 
@@ -129,6 +130,28 @@ TEST(Kernels, TransposeAndDropOutAlikeInEitherLayout) {
     engine::drop_out({0.5, {keys.data(), &keys[1]}, 5, 77}, map->matrix, map->matrix.data);
   EXPECT_EQ(planes.listed(), rows.listed());
   EXPECT_NEAR(std::ranges::count(rows.listed(), 0.0), 165, 30);
+}
+
+TEST(Kernels, ProductsInRegistersAddToTheirResult) {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    Random random(seed, Purpose::synthetic);
+    const auto size = [&] { return 1 + static_cast<int>(random.below(seed % 2 == 0 ? 9 : 70)); };
+    const int rows = size();
+    const int columns = size();
+    const int depth = size();
+    const bool dots = seed % 3 == 0;
+    const RandomMap a(random, {depth, 1, 1}, rows, !dots && random.below(2) == 0);
+    const RandomMap b(random, {columns, 1, 1}, depth, dots || random.below(2) == 0);
+    const RandomMap c(random, {columns, 1, 1}, rows);
+    Doubles expected = c.listed();
+    for (int i = 0; i < rows * columns; ++i) {
+      for (int k = 0; k < depth; ++k)
+        expected[i] += double{a.matrix.at(i / columns, k)} * b.matrix.at(k, i % columns);
+    }
+    const auto multiply = dots ? engine::multiply_by_dots : engine::multiply_by_outer_products;
+    multiply(c.matrix, a.matrix, b.matrix, Write::add);
+    EXPECT_LT(relative_error(c.listed(), expected), 1e-6) << seed;
+  }
 }
 
 TEST(Kernels, WinogradsTransformsMakeAConvolution) {

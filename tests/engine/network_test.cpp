@@ -15,7 +15,7 @@
 namespace convnet::testing {
 namespace {
 
-/// The bounds that the docs give for one layer: in general, and on long sums with the most points.
+/// For one layer. The largest tiles lose more on long sums.
 constexpr double layer_tolerance = 2e-5;
 constexpr double large_layer_tolerance = 4e-5;
 

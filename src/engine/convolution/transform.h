@@ -12,7 +12,7 @@
 namespace convnet::engine {
 
 /// Each further point along both axes multiplies a layer's rounding error by about 2.3. These keep
-/// it under 4e-5 in f32, and near 1% with operands in bf16.
+/// it to a few times 1e-5 in f32, and near 1% with operands in bf16.
 constexpr int max_points = 10;
 constexpr int max_bf16_points = 6;
 
