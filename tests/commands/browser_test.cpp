@@ -130,7 +130,7 @@ TEST_F(InBrowser, SweepReportIsOfflineAndKeepsNamesAsText) {
   const std::string text = read_report("sweep");
   for (const char* part :
        {"Sweep · <script>", "Trainability map", "×", "Every seed", "Paired differences", "Loss",
-        "Tuning curves", "Seed anatomy", "Method"}) {
+        "Tuning curves", "By parameters", "Method"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
