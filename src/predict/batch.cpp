@@ -1,6 +1,7 @@
 #include "predict/batch.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <utility>
 
@@ -28,6 +29,24 @@ bool is_one_picture(std::span<const Index> sizes, Shape input) {
     default:
       return false;
   }
+}
+
+/// Whether the reader would only hand these bytes back. For one picture, its finding that out takes
+/// a tenth as long as a small network does.
+bool is_prepared(const ArrayView& batch, const Model& model) {
+  const Shape input = model.architecture.input();
+  const std::array<Index, 3> sides{input.height, input.width, input.channels};
+  const std::size_t rank = batch.sizes.size();
+  if (batch.type != "|u1" || model.preparation.range != PixelRange{} || input.channels > 4 ||
+      (rank != 4 && (rank != 3 || input.channels > 1)) || batch.strides.size() != rank ||
+      !std::equal(batch.sizes.begin() + 1, batch.sizes.end(), sides.begin())) {
+    return false;
+  }
+  Index stride = 1;
+  for (std::size_t axis = rank; axis-- > 0; stride *= batch.sizes[axis]) {
+    if (batch.sizes[axis] > 1 && batch.strides[axis] != stride) return false;
+  }
+  return true;
 }
 
 PreparedPictures prepare_each(Index count, FunctionRef<Image(Index)> read, const std::string& name,
@@ -74,6 +93,10 @@ PreparedPictures prepare_array(const ArrayView& batch, const Model& model, Fitti
   check_fitting(model, fitting);
   const Shape input = model.architecture.input();
   if (!batch.sizes.empty() && batch.sizes.front() == 0) return {{.shape = input}};
+  if (fitting == Fitting::never && is_prepared(batch, model)) {
+    const auto* first = static_cast<const std::uint8_t*>(batch.first);
+    return {{.shape = input, .borrowed = std::span(first, batch.sizes.front() * input.size())}};
+  }
   DataRequest request{.preparation = model.preparation};
   request.fit = model.preparation.fit;
   // Fitting works from the picture at its own size.

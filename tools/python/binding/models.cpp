@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include "cli/outputs.h"
 #include "computing.h"
@@ -18,6 +19,7 @@
 #include "core/allowance.h"
 #include "core/text.h"
 #include "eval/probabilities.h"
+#include "io/file.h"
 #include "predict/batch.h"
 
 namespace convnet::python {
@@ -32,9 +34,31 @@ constexpr Index brief_bytes = Index{1} << 20;
 /// So little work gains nothing from more threads than these, which take time to wake.
 constexpr int brief_threads = 4;
 
-/// Hands the numbers over without copying them.
+/// numpy.empty, and the types that it is given. They live as long as the process.
+nb::handle make_empty;
+nb::handle float_type;
+nb::handle int_type;
+
+nb::object copy_to_array(std::string_view bytes, nb::handle type,
+                         std::span<const std::size_t> shape) {
+  nb::list sizes;
+  for (const std::size_t size : shape) sizes.append(size);
+  nb::object array = make_empty(sizes, type);
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  bytes.copy(static_cast<char*>(buffer.buf), buffer.len);
+  PyBuffer_Release(&buffer);
+  return array;
+}
+
+/// Handing memory over to numpy takes microseconds, so a few numbers are copied instead.
 template <typename Numbers>
 nb::object to_array(Numbers numbers, std::span<const std::size_t> shape) {
+  constexpr std::size_t few = 4096;
+  constexpr bool floats = std::is_same_v<typename Numbers::value_type, float>;
+  if (numbers.size() <= few) {
+    return copy_to_array(bytes_of(numbers), floats ? float_type : int_type, shape);
+  }
   auto* kept = new Numbers(std::move(numbers));
   const nb::capsule owner(kept, [](void* it) noexcept { delete static_cast<Numbers*>(it); });
   using Array = nb::ndarray<nb::numpy, typename Numbers::value_type>;
@@ -43,7 +67,7 @@ nb::object to_array(Numbers numbers, std::span<const std::size_t> shape) {
 
 struct Answers {
   Buffer<float> numbers;
-  Buffer<std::int32_t> classes;
+  Buffer<std::int64_t> classes;
 };
 
 Shape shape_of(const Architecture& architecture, MapId wanted) {
@@ -51,7 +75,7 @@ Shape shape_of(const Architecture& architecture, MapId wanted) {
 }
 
 Answers room_for_answers(Index count, Index each, MapId wanted) {
-  if (wanted == best_classes) return {.classes = Buffer<std::int32_t>(count)};
+  if (wanted == best_classes) return {.classes = Buffer<std::int64_t>(count)};
   constexpr double worth_asking = 1 << 26;
   const double bytes = static_cast<double>(count) * static_cast<double>(each) * sizeof(float);
   if (bytes > worth_asking && bytes > static_cast<double>(available_memory())) {
@@ -188,6 +212,10 @@ std::unique_ptr<ScoringModel::Planned> ScoringModel::take(int threads, Index bat
 
 void bind_models(nb::module_& module) {
   using namespace nb::literals;
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  make_empty = nb::object(numpy.attr("empty")).release();
+  float_type = numpy.attr("dtype")("float32").release();
+  int_type = numpy.attr("dtype")("int64").release();
   module.attr("SCORES") = MapId{scores};
   module.attr("PROBABILITIES") = MapId{probabilities};
   module.attr("BEST_CLASSES") = MapId{best_classes};
