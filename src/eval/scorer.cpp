@@ -13,7 +13,6 @@
 
 namespace convnet {
 
-
 struct WeightedView {
   Warp warp;
   float weight = 1;
