@@ -14,7 +14,13 @@
 namespace convnet::engine {
 namespace {
 
+/// 600 kB of transformed inputs and products, which a second-level cache about holds.
+constexpr Index floats_in_a_band = 150000;
+
 double vectors_in(double floats) { return std::ceil(floats / vector_lanes()); }
+
+/// Of an operand, against f32.
+double width_in(Precision precision) { return precision == Precision::bf16 ? 0.5 : 1; }
 
 /// In bf16 oneDNN multiplies twice as fast, but rearranges one operand on each call.
 double matmul_cycles(MatmulShape shape, Precision precision) {
@@ -22,7 +28,7 @@ double matmul_cycles(MatmulShape shape, Precision precision) {
   const auto [lines, length] = shape.column_major_c ? std::pair{shape.columns, shape.rows}
                                                     : std::pair{shape.rows, shape.columns};
   return primitive_cycles + 0.5 * transpose_cycles * length * shape.depth +
-         0.55 * multiply_add_cycles * std::max(vectors_in(length), 1.4) * lines *
+         0.46 * multiply_add_cycles * std::max(vectors_in(length), 1.4) * lines *
              (shape.depth + 12);
 }
 
@@ -36,7 +42,7 @@ double matmuls_cost(const Work& work, Index rows, Index depth, Precision precisi
   if (work.weight_gradient)
     cost += matmul_cycles({depth, filters, rows, false, !in, out}, precision);
   if (work.input_gradient) cost += matmul_cycles({rows, depth, filters, in, out, true}, precision);
-  const auto weights = static_cast<double>(depth * filters);
+  const double weights = width_in(precision) * depth * filters;
   // They share the cache with the maps.
   return products * (cost + work.passes() * weights * memory_cycles(2 * products * weights));
 }
@@ -93,8 +99,9 @@ double winograd_cost(const Work& work, Extent tile, Precision precision) {
   const auto kernel_floats = static_cast<double>(points * tiling.channels * layer.output.channels);
   const double kernel_transforms =
       work.passes() > 1 ? work.weight_gradient + 2.0 / work.batching.count : 0;
-  const auto transforming = [](double floats) {
-    return transform_cycles + vector_lanes() * 1.5 * memory_cycles(floats);
+  // Half of what the transforms move are operands, and half are results.
+  const auto transforming = [width = (1 + width_in(precision)) / 2](double floats) {
+    return transform_cycles + width * vector_lanes() * 1.5 * memory_cycles(width * floats);
   };
   return tile_cycles * work.passes() * tiles * (tiling.phases.area() + 1) +
          matmuls_cost(work, rows, tiling.channels, precision, points) +
@@ -117,6 +124,7 @@ Choice cheapest_tile(const Work& work, Precision precision) {
   Choice best{{}, std::numeric_limits<double>::infinity()};
   if (layer.dilation != Extent{1, 1} || kernel.area() == 1 || layer.output.area() == 1) return best;
   // Along an axis where the kernel has one tap there is nothing to save, and tiles are one wide.
+  // Nine outputs would round worst of all.
   const auto sizes = [&](int taps, int outputs) {
     const int points = precision == Precision::bf16 ? max_bf16_points : max_points;
     return taps == 1 ? Range{1, 2}
@@ -165,12 +173,10 @@ Choice cheapest_algorithm(const Work& work) {
 }
 
 Index count_bands(const Layer& layer, const Tiling& tiling, Batching batching) {
-  // 600 kB of transformed inputs and products, which a second-level cache about holds.
-  constexpr Index band_floats = 150000;
   // Wider kernels come from further away, and need more rows to pay for that.
   const Index fewest_rows = std::clamp<Index>(layer.output.channels, 64, 256);
   const Index row_floats = tiling.points.area() * (tiling.channels + layer.output.channels);
-  const Index rows = std::max(band_floats / row_floats, fewest_rows);
+  const Index rows = std::max(floats_in_a_band / row_floats, fewest_rows);
   // A lone microbatch's bands are shared among workers, who wait for one another after each.
   return tiling.tiles.area() * batching.images / (batching.count == 1 ? 8 * rows : rows);
 }
@@ -180,11 +186,13 @@ Index count_strips(const Layer& layer, const Tiling& tiling, Batching batching) 
   const Index points = tiling.points.area();
   const Index row_floats = points * (tiling.channels + layer.output.channels);
   const Index kernel_floats = points * tiling.channels * layer.output.channels;
-  const Index wanted =
-      batching.pieces_for(tiling.tiles.area() * (kernel_floats + 2 * element_work * row_floats));
+  const Index rows = tiling.tiles.area() * batching.images;
+  const Index wanted = std::max(
+      batching.pieces_for(tiling.tiles.area() * (kernel_floats + 2 * element_work * row_floats)),
+      rows * row_floats / floats_in_a_band);
   // Each strip reads all the kernels, which a few rows pay for only if they are in cache.
   const Index fewest_rows = kernel_floats <= cached_floats ? 4 : 8;
-  return std::min(wanted, tiling.tiles.area() * batching.images / fewest_rows);
+  return std::min(wanted, rows / fewest_rows);
 }
 
 }  // namespace convnet::engine

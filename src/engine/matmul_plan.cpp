@@ -30,7 +30,7 @@ MatmulPlan plan_matmul(MatmulShape shape) {
   const auto [rows, columns, depth, turn_c, turn_a, turn_b] = shape;
   if (turn_c) return plan_matmul({columns, rows, depth, false, !turn_b, !turn_a});
   MatmulPlan best{MatmulKernel::outer_products, outer_product_cycles(rows, columns, depth, turn_b)};
-  // Measured with AVX2: below these sizes, oneDNN's start and its packing cost a fifth or more.
+  // Measured with AVX2: oneDNN is ahead on these, and on others its start and its packing tell.
   const bool large =
       depth * columns >= 32768 || (std::min(rows, depth) >= 16 && rows * columns * depth >= 400000);
   if (columns >= 32 && large) return {MatmulKernel::onednn, 0.92 * best.cycles};

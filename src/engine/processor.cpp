@@ -12,6 +12,7 @@
 #include "convnet/core/team.h"
 #include "core/stopwatch.h"
 #include "engine/matmul.h"
+#include "engine/onednn.h"
 
 namespace convnet {
 namespace {
@@ -48,12 +49,13 @@ bool has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_core_bf16); }
 
 void warm_up_engine() {
   Buffer<float> values(512);
-  const auto factor = engine::Matrix::dense(values.data(), 16, 16);
+  const engine::Stack factor{engine::Matrix::dense(values.data(), 16, 16)};
+  const engine::Stack result{factor.first.shifted(256)};
   Team(1).hold([&] {
     for (const engine::Write write : {engine::Write::assign, engine::Write::add}) {
-      engine::matmul(factor.shifted(256), factor, factor, write);
-      engine::matmul(factor.shifted(256), factor.transposed(), factor, write);
-      engine::matmul(factor.shifted(256), factor, factor.transposed(), write);
+      engine::onednn_matmul(result, factor, factor, write);
+      engine::onednn_matmul(result, factor.transposed(), factor, write);
+      engine::onednn_matmul(result, factor, factor.transposed(), write);
     }
   });
 }
