@@ -50,7 +50,7 @@ Strategy strategy_for(const Architecture& architecture, Batching batching, const
   const bool training = job.training;
   Strategy strategy{batching, training, choose_layouts(architecture, batching.images), {false}};
   // Inference would take the largest tiles, whose kernels are many times the size of the weights.
-  // Past 256 MB of those it does without, so that scoring does not need more than training did.
+  // Past 256 MB of those it does without, so that scoring needs little more than the weights.
   Index room_for_kernels = Index{64} << 20;
   for (Index index = 0; const Layer& layer : architecture.layers()) {
     const bool learns = training && (layer.weight_count() > 0 || layer.batch_norm) &&

@@ -139,12 +139,13 @@ TEST(BytesNeeded, IsLessToScoreHugeMapsThanToTrainOnOne) {
             Learner::bytes_needed(architecture, {.batch_size = 1}, 1));
 }
 
-TEST(BytesNeeded, IsLessToScoreHugeKernelsThanToTrainThemOnOnePicture) {
+TEST(BytesNeeded, IsLittleMoreThanTheWeightsToScoreHugeKernels) {
   const Shape map{2048, 7, 7};
   const Architecture architecture(
       std::vector(4, Layer{.input = map, .output = map, .kernel = {3, 3}, .padding = {1, 1}}));
+  // Transformed for Winograd, they would take nine times their size.
   EXPECT_LT(Scorer::bytes_needed(architecture, 2),
-            Learner::bytes_needed(architecture, {.batch_size = 1}, 2));
+            4 * Parameters::size_for(architecture) + (Index{256} << 20));
 }
 
 }  // namespace

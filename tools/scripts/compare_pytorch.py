@@ -60,7 +60,8 @@ STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
 }
 GRAPHS = odd_shapes.GRAPH_CORNERS | {
     "direct": "net.algorithm=direct",
-    "winograd": "net.algorithm=winograd",
+    # Its rounding can change which of two close values is the maximum.
+    "winograd": "net.algorithm=winograd pool1.type=average",
     "batch_norm": "net.batch_norm=true net.activation=silu",
     "adamw_clip": f"{ADAM}w train.clip=0.5",
     "muon": MUON,
