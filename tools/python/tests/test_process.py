@@ -101,6 +101,8 @@ def test_ctrl_c_leaves_a_checkpoint_even_without_a_folder(digits: Digits) -> Non
         if epoch["epoch"] == 1:
             signal.setitimer(signal.ITIMER_REAL, 0.02)
 
+    # A job in the background starts with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     before = signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt) as interrupt:
         train(digits.train, set={"train.epochs": 100_000}, on_epoch=press_ctrl_c)
