@@ -17,7 +17,9 @@
 #include "cli/stop_signals.h"
 #include "config/values.h"
 #include "core/text.h"
+#include "io/file.h"
 #include "io/json.h"
+#include "io/shell.h"
 #include "report/sweep/sweep_report.h"
 #include "sweep/slurm.h"
 #include "sweep/sweep.h"
@@ -110,22 +112,41 @@ void print_dry_run(Sweep& sweep, const Workload& work, const Team& team, bool as
              work.tune_left > 0 ? "; more if tuning has to go further" : "");
 }
 
+/// The words that name the plan and change it.
+std::vector<std::string> plan_arguments(const Arguments& arguments) {
+  std::vector<std::string> words;
+  for (const Entry& entry : arguments.config.entries()) {
+    words.push_back(entry.place == "--data" ? "--data=" + entry.text()
+                                            : fmt::format("--set={}={}", entry.key, entry.value));
+  }
+  const std::string& plan = arguments.operands[0];
+  words.push_back(plan.starts_with('-') ? "./" + plan : plan);
+  return words;
+}
+
+/// The report may hold no path of the machine, so it points to this.
+void write_resume_script(const fs::path& folder, const Arguments& arguments) {
+  std::string command = shell_word(fs::read_symlink("/proc/self/exe").string());
+  for (const std::string& word : plan_arguments(arguments)) command += ' ' + shell_word(word);
+  write_file(folder / resume_file_name,
+             fmt::format("#!/bin/sh\n"
+                         "# Carries on with this sweep. Arguments go to convnet-sweep.\n"
+                         "out=$(dirname -- \"$(realpath -- \"$0\")\")\n"
+                         "cd {} && exec {} --out \"$out\" \"$@\"\n",
+                         shell_word(fs::current_path().string()), command));
+}
+
 void submit(Sweep& sweep, const Workload& work, const fs::path& folder,
             const Arguments& arguments) {
   SlurmRequest request{
       .name = sweep.plan().name,
       .folder = folder,
-      .command = {fs::read_symlink("/proc/self/exe"), "--out=" + folder.string()},
+      .command = plan_arguments(arguments),
       .workload = work,
       .tasks = arguments.tasks,
       .sbatch_options = {arguments.operands.begin() + 1, arguments.operands.end()}};
-  for (const Entry& entry : arguments.config.entries()) {
-    request.command.push_back(entry.place == "--data"
-                                  ? "--data=" + entry.text()
-                                  : fmt::format("--set={}={}", entry.key, entry.value));
-  }
-  const std::string& plan = arguments.operands[0];
-  request.command.push_back(plan.starts_with('-') ? "./" + plan : plan);
+  request.command.insert(request.command.begin(),
+                         {fs::read_symlink("/proc/self/exe"), "--out=" + folder.string()});
   sweep.claim_folder(/*in_shards=*/true);
 
   nlohmann::ordered_json json{{"status", "submitted"}, {"folder", folder.string()}};
@@ -197,6 +218,12 @@ int run_command(const Command& command, Arguments& arguments) {
   }
 
   const std::atomic<bool>& stop = catch_stop_signals();
+  if (arguments.stage.empty()) {
+    // A sweep that is refused leaves nothing behind.
+    sweep.runs_at_once();
+    sweep.claim_folder(shard.count > 1);
+    write_resume_script(folder, arguments);
+  }
   if (const auto summary = work_on(sweep, arguments.stage, shard, stop)) {
     note("\n");
     fmt::print("{}", arguments.json ? to_json_text(*summary) : to_text(*summary, arguments.full));

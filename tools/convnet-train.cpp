@@ -159,7 +159,7 @@ Run watch_run(const Config& config, const RunData& data, Team& team, RunOptions 
     note("{}", epoch_line(row, config, uneven));
   };
   try {
-    return train(config, data, team, options);
+    return train_with_live_report(config, data, team, options);
   } catch (const std::system_error& error) {
     if (!holds_run(options.folder)) throw;
     throw resumable(error, options.folder);

@@ -24,6 +24,11 @@ std::optional<FolderLock> FolderLock::try_lock(const std::filesystem::path& fold
   return lock;
 }
 
+bool FolderLock::is_held(const std::filesystem::path& folder) {
+  const FolderLock probe(open((folder / ".lock").c_str(), O_RDONLY | O_CLOEXEC));
+  return flock(probe.descriptor_, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 FolderLock::FolderLock(FolderLock&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)), exclusive_(other.exclusive_) {}
 

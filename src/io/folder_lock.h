@@ -11,6 +11,8 @@ class FolderLock {
  public:
   /// Empty if someone else holds it. The folder must exist.
   static std::optional<FolderLock> try_lock(const std::filesystem::path& folder);
+  /// Whether someone holds it. This needs no right to write in the folder.
+  static bool is_held(const std::filesystem::path& folder);
 
   /// False on a file system without locks, as on some clusters: others may be writing here too.
   bool exclusive() const { return exclusive_; }

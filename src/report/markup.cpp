@@ -1,6 +1,7 @@
 #include "report/markup.h"
 
-#include <algorithm>
+#include <cctype>
+#include <ctime>
 
 #include "core/version.h"
 #include "report_assets.h"
@@ -8,9 +9,17 @@
 namespace convnet::report {
 namespace {
 
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
 Markup asset(std::string_view code) { return {std::string(code)}; }
+
+std::string url_of(const std::filesystem::path& file) {
+  std::string url;
+  for (const unsigned char byte : file.native()) {
+    const bool plain = byte < 128 && (std::isalnum(byte) != 0 ||
+                                      std::string_view("/._-=@").find(byte) != std::string::npos);
+    url += plain ? std::string(1, byte) : fmt::format("%{:02X}", byte);
+  }
+  return url;
+}
 
 }  // namespace
 
@@ -32,21 +41,31 @@ std::string page(std::string_view title, const Markup& body) {
   return html(R"(<!doctype html>
 <html lang='en'>
 <meta charset='utf-8'>
+<title>{}</title>
 <meta name='viewport' content='width=device-width, initial-scale=1'>
 <meta http-equiv='Content-Security-Policy' content="default-src 'none'; img-src data:;
  style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'">
 <link rel='icon' href='data:,'>
-<title>{}</title>
-<style id='chart-style'>{}</style>
-<style>{}</style>
+<style>{}{}</style>
 <main>{}</main>
 <footer>convnet {}</footer>
-<script>{}</script>
+<script>{}{}{}</script>
 </html>
 )",
               title, asset(assets::chart_css), asset(assets::page_css), body, version(),
-              asset(assets::page_js))
+              asset(assets::page_js), asset(assets::tables_js), asset(assets::save_svg_js))
       .code;
+}
+
+Markup live_notice() {
+  return html(
+      "<p class='notice going' id='live' data-written='{}'>This page reloads itself.</p>"
+      "<noscript><meta http-equiv='refresh' content='5'></noscript><script>{}</script>",
+      std::time(nullptr), asset(assets::live_js));
+}
+
+Markup link(const std::filesystem::path& file, const Markup& content) {
+  return file.empty() ? content : html("<a href='{}'>{}</a>", url_of(file), content);
 }
 
 Markup section(std::string_view title, const Markup& content) {
@@ -76,29 +95,39 @@ Markup fact(std::string_view name, std::string_view value, std::string_view rema
   return html("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", name, value, remark);
 }
 
-Markup notice(std::string_view text) { return html("<p class='notice'>{}</p>", text); }
+Markup notice(const Markup& content) { return html("<p class='notice'>{}</p>", content); }
 
-Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
-  Markup body;
-  for (const auto& row : rows) {
-    body += html("<tr>");
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      body += html("<{}{}>{}", &row == &rows.front() ? "th" : "td",
-                   alignment.at(column) == '<' ? html(" class='text'") : Markup{}, row[column]);
+Markup notice(std::string_view text) { return notice(html("{}", text)); }
+
+Markup table(const std::vector<std::vector<Markup>>& rows, std::string_view alignment,
+             std::size_t footers) {
+  Markup code = html("<thead>");
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (row == 1) code += html("<tbody>");
+    if (row + footers == rows.size()) code += html("<tfoot>");
+    code += html("<tr>");
+    for (std::size_t column = 0; column < rows[row].size(); ++column) {
+      code +=
+          html("<{}{}>{}", row == 0 ? "th" : "td",
+               alignment.at(column) == '<' ? html(" class='text'") : Markup{}, rows[row][column]);
     }
   }
-  return html("<div class='table' tabindex='0'><table>{}</table></div>", body);
+  return html("<div class='table' tabindex='0'><table>{}</table></div>", code);
 }
 
-int character_count(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, starts_character));
+Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
+             std::size_t footers) {
+  std::vector<std::vector<Markup>> cells;
+  cells.reserve(rows.size());
+  for (const auto& row : rows) cells.push_back(as_markup(row));
+  return table(cells, alignment, footers);
 }
 
-std::string shortened(std::string_view text, int characters) {
-  if (character_count(text) <= characters) return std::string(text);
-  const auto cut = std::ranges::find_if(
-      text, [&](char byte) { return starts_character(byte) && --characters <= 0; });
-  return std::string(text.begin(), cut) + "…";
+std::vector<Markup> as_markup(const std::vector<std::string>& texts) {
+  std::vector<Markup> cells;
+  cells.reserve(texts.size());
+  for (const std::string& text : texts) cells.push_back(html("{}", text));
+  return cells;
 }
 
 }  // namespace convnet::report

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include <fmt/format.h>
+
+#include "report/labels.h"
 
 namespace convnet::report {
 
@@ -43,6 +45,11 @@ Markup html(fmt::format_string<decltype(as_code(std::declval<Args>()))...> forma
 
 /// A page in the project's style, which may load nothing from anywhere.
 std::string page(std::string_view title, const Markup& body);
+/// Part of a page whose file is being kept current: it reloads the page, and says how old that is.
+Markup live_notice();
+
+/// A link to a file, by its path from the page's folder. Without a file it is just its content.
+Markup link(const std::filesystem::path& file, const Markup& content);
 
 // Each of the next four is empty if its content is.
 
@@ -58,12 +65,13 @@ Markup responsive(const Markup& wide, const Markup& narrow);
 /// A large figure with its name above and a remark below.
 Markup fact(std::string_view name, std::string_view value, std::string_view remark = {});
 Markup notice(std::string_view text);
-/// The first row is the header. `alignment` has '<' or '>' for each column.
-Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
-
-/// Cut to `characters`, with an ellipsis.
-std::string shortened(std::string_view text, int characters);
-/// Of UTF-8 text.
-int character_count(std::string_view text);
+Markup notice(const Markup& content);
+/// The first row is the header, and the last `footers` stay last when the reader sorts the rest.
+/// `alignment` has '<' or '>' for each column.
+Markup table(const std::vector<std::vector<Markup>>& rows, std::string_view alignment,
+             std::size_t footers = 0);
+Markup table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
+             std::size_t footers = 0);
+std::vector<Markup> as_markup(const std::vector<std::string>& texts);
 
 }  // namespace convnet::report

@@ -78,6 +78,32 @@ Axis read_axis(const Entry& entry) {
   return axis;
 }
 
+std::string last_name(const std::filesystem::path& path) {
+  return (path.has_filename() ? path : path.parent_path()).filename();
+}
+
+Axis without_full_paths(Axis axis) {
+  if (!names_file(axis.key)) return axis;
+  // For each value, the folders that it has lost.
+  std::vector<std::filesystem::path> above;
+  for (std::string& value : axis.values) {
+    std::filesystem::path& path = above.emplace_back();
+    if (!value.starts_with('/') && !value.starts_with('~')) continue;
+    path = std::exchange(value, last_name(value));
+    path = (path.has_filename() ? path : path.parent_path()).parent_path();
+  }
+  for (bool grew = true; std::exchange(grew, false);) {
+    const std::multiset<std::string> names(axis.values.begin(), axis.values.end());
+    for (std::size_t i = 0; i < above.size(); ++i) {
+      if (!above[i].has_filename() || names.count(axis.values[i]) == 1) continue;
+      axis.values[i] = above[i].filename() / axis.values[i];
+      above[i] = above[i].parent_path();
+      grew = true;
+    }
+  }
+  return axis;
+}
+
 std::string short_key(const std::string& key) {
   const bool keep =
       !key.starts_with("data.") && !key.starts_with("net.") && !key.starts_with("train.");

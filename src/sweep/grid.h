@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,11 @@ bool names_file(std::string_view key);
 
 /// An entry's list. Refuses an empty one, a repeated value and decimal commas.
 Axis read_axis(const Entry& entry);
+
+/// A path's last part. Reports get passed around, and paths tell of the machine and its user.
+std::string last_name(const std::filesystem::path& path);
+/// Each full path cut to as few of its last parts as tell it from the other values.
+Axis without_full_paths(Axis axis);
 
 /// A real number, as it may be vast.
 double grid_size(std::span<const Axis> axes);

@@ -31,6 +31,7 @@ bool Ledger::inspect() {
                                       markdown_file_name,
                                       latex_file_name,
                                       report_file_name,
+                                      resume_file_name,
                                       suspects_file_name,
                                       suspect_pictures_file_name,
                                       {"slurm"},

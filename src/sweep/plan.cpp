@@ -23,7 +23,6 @@ namespace {
 constexpr auto plan_sections = std::to_array<std::string_view>({"sweep", "set", "vary", "tune"});
 constexpr auto sweep_keys = std::to_array<std::string_view>(
     {"arch", "seeds", "reseed", "margin", "score", "compare", "metric", "folds", "anatomy"});
-constexpr auto compare_names = std::to_array<std::string_view>({"pairs", "first", "none"});
 constexpr auto reseed_names = std::to_array<std::string_view>({"all", "init", "order", "augment"});
 constexpr auto score_names = std::to_array<std::string_view>({"validation", "test"});
 /// With more, correcting for every pair would leave the tests little power.
@@ -242,8 +241,7 @@ void check_each_key_has_one_role(const Section& fixed, const Plan& plan) {
     for (const Axis& axis : *axes) {
       if (axis.key == "train.seed") {
         throw InputError(
-            "{}: the sweep varies train.seed itself; say how many with `seeds` in "
-            "[sweep]",
+            "{}: the sweep varies train.seed itself; say how many with `seeds` in [sweep]",
             axis.place);
       }
       if (const auto [earlier, fresh] = lists.emplace(axis.key, axis.place); !fresh) {
@@ -290,11 +288,13 @@ ConfigText load_arch(const Entry& arch) {
 void build_arms(PlanText& text, const std::string& file, Plan& plan) {
   std::map<std::string, ConfigText> loaded;
   std::set<std::string> names;
+  const std::vector<GridPoint> as_typed = grid_points(plan.varied);
+  for (Axis& axis : plan.varied) axis = without_full_paths(axis);
   const PointNamer name_of(plan.varied);
   for (GridPoint& point : grid_points(plan.varied)) {
     Section chosen;
-    for (std::size_t i = 0; i < point.size(); ++i) {
-      chosen.entries.push_back({point[i].key, quote_value(point[i].value), plan.varied[i].place});
+    for (const auto& [key, value] : as_typed[plan.arms.size()]) {
+      chosen.entries.push_back({key, quote_value(value), plan.varied[chosen.entries.size()].place});
     }
     const auto own_or_common = [&](const char* key) {
       return chosen.find(key) != nullptr ? chosen.find(key) : text["sweep"].find(key);
@@ -327,11 +327,8 @@ void build_arms(PlanText& text, const std::string& file, Plan& plan) {
   }
 }
 
-/// Summaries get passed around, and paths tell of the machine and its user.
 std::string without_folders(const Entry& entry) {
-  if (!names_file(entry.key)) return entry.text();
-  const std::filesystem::path path = entry.text();
-  return (path.has_filename() ? path : path.parent_path()).filename();
+  return names_file(entry.key) ? last_name(entry.text()) : entry.text();
 }
 
 void describe_common_settings(PlanText& text, Plan& plan) {

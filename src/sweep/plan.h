@@ -27,6 +27,7 @@ constexpr std::uint64_t tuning_seed_offset = 1'000'000;
 /// Which arms are compared: every pair, the first with each other one, none, or those that differ
 /// in one key alone.
 enum class Compare { pairs, first, none, key };
+constexpr auto compare_names = name_list("pairs", "first", "none");
 
 /// One combination of the varied values.
 struct Arm {
@@ -57,6 +58,7 @@ struct Plan {
   std::string compare_by = "pairs";
   /// Whether the plan asks what the seed changes.
   bool anatomy = false;
+  /// Full paths are cut to their names here and in the arms' settings, but not in their configs.
   std::vector<Axis> varied;
   std::vector<Arm> arms;
 

@@ -90,6 +90,16 @@ ArmSummary describe_arm(const Design& design, const Tuning& tuning, std::size_t 
   return arm;
 }
 
+void count_tuning_runs(const Tuning& foreseen, Ledger& ledger, Summary& summary) {
+  for (const Trial& trial : foreseen.runs()) {
+    if (ledger.result(trial) != nullptr) {
+      ++summary.tune_runs;
+    } else {
+      summary.tune_runs_left.push_back(trial.folder);
+    }
+  }
+}
+
 bool chooses_epoch(const Config& config) {
   return config.stopping.keep_best || config.stopping.patience > 0;
 }
@@ -125,7 +135,11 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
   const auto list = [&](const std::vector<Trial>& trials) {
     for (const Trial& trial : trials) {
       const TrialResult* result = ledger.result(trial);
-      if (result == nullptr) continue;
+      if (result == nullptr) {
+        if (trial.stage == Stage::tune) continue;
+        summary.arms[trial.arm].runs_left.push_back({trial.seed, trial.fold, trial.folder});
+        continue;
+      }
       results.runs_csv += runs_row(plan, trial, *result, tuning.ended());
       builds.insert(result->build);
       if (!result->copies_together) split_earlier.emplace(&design.data(trial), trial);
@@ -141,6 +155,7 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
     }
   };
   list(tuning.runs());
+  count_tuning_runs(tuning.ended() ? tuning : foresee_tuning(design, ledger), ledger, summary);
   const std::vector<Trial> confirmation =
       tuning.ended() ? ledger.placed(design.confirmation_trials(tuning.chosen))
                      : std::vector<Trial>();
@@ -171,10 +186,9 @@ Results gather_results(const Design& design, Ledger& ledger, const Tuning& tunin
         return design.split_heeds_copies(it.second, team);
       })) {
     summary.notes.emplace_back(
-        "The data has copies of some pictures, and runs made by an earlier version could train on "
-        "one "
-        "and validate on another. Their validation figures may be too high; for true ones, run the "
-        "sweep again with another --out.");
+        "The data has copies of some pictures, and runs made by an earlier version could train "
+        "on one and validate on another. Their validation figures may be too high; for true ones, "
+        "run the sweep again with another --out.");
   }
   return results;
 }

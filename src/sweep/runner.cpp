@@ -14,13 +14,11 @@
 
 namespace convnet {
 
-Runner::Runner(const Design& design, Ledger& ledger, Team& team, const SweepOptions& options,
-               std::function<void()> after_run)
+Runner::Runner(const Design& design, Ledger& ledger, Team& team, const SweepOptions& options)
     : design_(design),
       ledger_(ledger),
       team_(team),
       options_(options),
-      after_run_(std::move(after_run)),
       memory_(available_memory()) {}
 
 void Runner::note(const std::string& line) {
@@ -33,7 +31,9 @@ void Runner::hand_over(const Trial& trial, const Config& config, const Run& run,
   const std::filesystem::path folder = ledger_.folder() / trial.folder;
   // Another process that opens the run would take a file being written for a leftover.
   if (const auto held = FolderLock::try_lock(folder)) {
-    options_.on_run(folder, config, design_.data(trial), run, team);
+    const Plan& plan = design_.plan();
+    options_.on_run(folder, config, design_.data(trial), run, team,
+                    {plan.name, plan.arms[trial.arm].name, {trial.seed, trial.fold, trial.folder}});
   }
 }
 
@@ -112,7 +112,6 @@ bool Runner::attempt(const Trial& trial, Team& team) {
     } catch (const FolderInUse&) {
       return false;
     }
-    after_run_();
   }
   // It ended early, or elsewhere.
   images_ -= planned - trained;

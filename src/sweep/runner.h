@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -14,9 +13,7 @@ namespace convnet {
 /// Fewer runs than workers share them out evenly.
 class Runner {
  public:
-  /// `after_run` is called from any worker.
-  Runner(const Design& design, Ledger& ledger, Team& team, const SweepOptions& options,
-         std::function<void()> after_run);
+  Runner(const Design& design, Ledger& ledger, Team& team, const SweepOptions& options);
 
   bool stopped() const { return options_.stop != nullptr && *options_.stop; }
 
@@ -39,7 +36,6 @@ class Runner {
   Ledger& ledger_;
   Team& team_;
   const SweepOptions& options_;
-  std::function<void()> after_run_;
   /// What was free before any run began.
   Index memory_;
   std::mutex noting_;

@@ -56,6 +56,19 @@ struct SeedResult {
   std::string folder;
 };
 
+struct PlannedRun {
+  std::uint64_t seed = 0;
+  int fold = 0;
+  std::string folder;
+};
+
+/// What a confirmation run is called on its own page.
+struct PlaceInSweep {
+  std::string sweep;
+  std::string arm;
+  PlannedRun run;
+};
+
 /// One setting that an arm's tuning tried.
 struct Candidate {
   std::vector<Setting> settings;
@@ -110,7 +123,7 @@ struct Spread {
 struct ArmSummary : Spread {
   /// Short and unique, such as "tanh" or "relu, init_gain=4".
   std::string name;
-  /// One for each of Summary::varied, in that order, with the value as the plan has it.
+  /// One for each of Summary::varied, in that order.
   std::vector<Setting> settings;
   /// What the seed changes: "all", "init", "order" or "augment".
   std::string reseed;
@@ -167,6 +180,8 @@ struct ArmSummary : Spread {
   std::optional<BestSeed> best_seed;
   /// By seed, then by fold.
   std::vector<SeedResult> runs;
+  /// Those that have not finished, once tuning has ended.
+  std::vector<PlannedRun> runs_left;
 };
 
 /// `better` is said of `a`. `failed`: an arm did not train in most of its runs. `none`: the runs
@@ -306,8 +321,13 @@ struct Summary {
   double margin = 0;
   /// Whether every run has finished.
   bool complete = false;
+  /// Whether a process is known to be at work on the rest. It is not saved.
+  bool going = false;
+  /// The runs of tuning that have ended, and the folders of those that are known to be left.
+  Index tune_runs = 0;
+  std::vector<std::string> tune_runs_left;
   /// The arms are every combination, with the last key changing fastest. Besides config keys there
-  /// may be "arch" and "reseed".
+  /// may be "arch" and "reseed". Full paths are cut to their names.
   std::vector<Axis> varied;
   /// As planned, without extensions.
   std::vector<Axis> tuned;
@@ -355,6 +375,8 @@ struct Summary {
 
 constexpr std::string_view sweep_file_name = "sweep.json";
 constexpr std::string_view summary_file_name = "summary.json";
+/// A script that carries on with an unfinished sweep, if a command began it.
+constexpr std::string_view resume_file_name = "convnet-resume.sh";
 constexpr std::string_view suspects_file_name = "suspects.csv";
 /// For each of Summary::out_of_fold, by its number: the suspects' pixels, as N x H x W x C.
 constexpr std::string_view suspect_pictures_file_name = "suspects.safetensors";

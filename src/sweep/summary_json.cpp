@@ -7,6 +7,7 @@
 #include "io/file.h"
 #include "io/json_form.h"
 #include "sweep/analysis.h"
+#include "sweep/grid.h"
 #include "sweep/missing_members.h"
 #include "sweep/summary.h"
 
@@ -59,6 +60,15 @@ struct JsonForm<SeedResult> {
     figure_members(member, "validation_", run.validation);
     figure_members(member, "test_", run.test);
     member("test_accuracy_unseen", run.test_accuracy_unseen);
+    member("folder", run.folder);
+  }
+};
+
+template <>
+struct JsonForm<PlannedRun> {
+  static void members(const auto& member, auto& run) {
+    member("seed", run.seed);
+    member("fold", run.fold);
     member("folder", run.folder);
   }
 };
@@ -140,6 +150,7 @@ struct JsonForm<ArmSummary> {
     member("mistakes", arm.mistakes);
     member("best_seed", arm.best_seed);
     member("runs", arm.runs);
+    member("runs_left", arm.runs_left);
   }
 };
 
@@ -244,6 +255,8 @@ struct JsonForm<Summary> {
     member("seeds", summary.seeds);
     member("tune_seeds", summary.tune_seeds);
     member("final_seeds", summary.final_seeds);
+    member("tune_runs", summary.tune_runs);
+    member("tune_runs_left", summary.tune_runs_left);
     member("margin", summary.margin);
     member("varied", summary.varied);
     member("tuned", summary.tuned);
@@ -308,6 +321,25 @@ void upgrade_summary(nlohmann::json& json) {
   }
 }
 
+/// Version 1 has full paths as they were typed.
+void cut_varied_paths(Summary& summary) {
+  for (Axis& axis : summary.varied) axis = without_full_paths(axis);
+  if (summary.varied.empty() || grid_size(summary.varied) != std::ssize(summary.arms)) return;
+  const PointNamer name_of(summary.varied);
+  const std::vector<GridPoint> points = grid_points(summary.varied);
+  std::map<std::string, std::string> renamed;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    ArmSummary& arm = summary.arms[i];
+    std::string& name = renamed[arm.name];
+    arm.settings = points[i];
+    arm.name = name = name_of(points[i]);
+  }
+  for (Comparison& pair : summary.comparisons) {
+    pair.a = renamed.at(pair.a);
+    pair.b = renamed.at(pair.b);
+  }
+}
+
 Summary summary_from(const nlohmann::json& json) {
   Summary summary;
   read_json(summary, json);
@@ -340,12 +372,16 @@ Summary read_summary(const std::filesystem::path& folder) {
     if (version > 1) return summary_from(json);
     upgrade_summary(json);
     Summary summary = summary_from(json);
+    cut_varied_paths(summary);
+    for (const ArmSummary& arm : summary.arms) {
+      for (const Candidate& it : arm.candidates) summary.tune_runs += std::ssize(it.runs);
+    }
     Team alone(1);
     analyse(summary, folder, alone);
     summary.notes.emplace_back(
-        "An earlier version wrote this sweep's summary, so its runs were judged afresh here, and "
-        "the "
-        "method lacks any overrides. The sweep's command with --stage summary renews every file.");
+        "An earlier version wrote this sweep's summary, so its runs were judged afresh here, "
+        "and the method lacks any overrides. The sweep's command with --stage summary renews "
+        "every file.");
     return summary;
   });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -10,9 +9,10 @@
 
 #include "config/values.h"
 #include "convnet/core/error.h"
-#include "core/stopwatch.h"
 #include "core/text.h"
+#include "core/ticker.h"
 #include "io/file.h"
+#include "sweep/catch_up.h"
 #include "sweep/results.h"
 #include "sweep/runner.h"
 #include "sweep/side_by_side.h"
@@ -96,12 +96,15 @@ struct Sweep::State {
     return images;
   }
 
-  Summary publish(Team& workers, const SweepOptions& options) {
+  Summary publish(Team& workers, const SweepOptions& options, bool going) {
     // Reading under the lock too means that the last writer has seen every run.
     const FolderLock held = ledger.lock();
     const Tuning tuning = review_tuning(design, ledger);
-    const Results results = gather_results(design, ledger, tuning, workers);
+    Results results = gather_results(design, ledger, tuning, workers);
     const std::filesystem::path& folder = ledger.folder();
+    results.summary.going =
+        !results.summary.complete && (going || has_run_under_way(results.summary, folder));
+    if (results.summary.complete) remove(folder / resume_file_name);
     write_file(folder / runs_file_name, results.runs_csv);
     if (design.plan().folds > 0) {
       write_file(folder / suspects_file_name, results.suspects.csv);
@@ -115,24 +118,20 @@ struct Sweep::State {
     return results.summary;
   }
 
-  /// Keeps the results fresh, in at most a hundredth of one worker's time.
-  void publish_if_due() {
-    const std::unique_lock guard(publishing, std::try_to_lock);
-    const double start = clock.seconds();
-    if (!guard || start < due_at) return;
-    Team alone(1);
-    publish(alone, {});
-    due_at = start + std::max(shortest_gap, 100 * (clock.seconds() - start));
+  /// At once, so that the folder tells what is left however soon the process is killed, and then
+  /// for as long as the result lives.
+  std::unique_ptr<Ticker> keep_publishing(const SweepOptions& options) {
+    if (!options.publish_meanwhile) return nullptr;
+    publish(team, options, /*going=*/true);
+    return std::make_unique<Ticker>([this, &options] {
+      Team alone(1);
+      publish(alone, options, /*going=*/true);
+    });
   }
-
-  static constexpr double shortest_gap = 10;
 
   Team& team;
   Design design;
   Ledger ledger;
-  std::mutex publishing;
-  Stopwatch clock;
-  double due_at = shortest_gap;
 };
 
 Sweep::Sweep(Plan plan, std::filesystem::path folder, Team& team,
@@ -194,15 +193,14 @@ void Sweep::run(const SweepOptions& options) {
   claim_folder(options.shard.count > 1);
   std::optional<SoleUse> sole_use;
   if (!state.ledger.has_locks()) sole_use.emplace(state.ledger.folder());
-  Runner runner(state.design, state.ledger, state.team, options, [&] {
-    if (options.publish_meanwhile) state.publish_if_due();
-  });
+  Runner runner(state.design, state.ledger, state.team, options);
   if (at_once < state.team.workers()) {
     runner.note(fmt::format("memory has room for only {} at once", counted(at_once, "run")));
   }
   const bool confirms = options.last_stage == Stage::confirm;
 
   Tuning tuning = review_tuning(state.design, state.ledger);
+  std::unique_ptr<Ticker> publisher = tuning.ended() ? nullptr : state.keep_publishing(options);
   for (; !tuning.ended() && !runner.stopped(); tuning = review_tuning(state.design, state.ledger)) {
     const TuningRound& round = tuning.rounds.back();
     if (!round.reason.empty()) runner.note(round.reason);
@@ -216,6 +214,8 @@ void Sweep::run(const SweepOptions& options) {
   }
   if (!confirms || !tuning.ended()) return;
   const std::vector<Trial> own = share_of(state.confirmation(tuning), options.shard);
+  publisher.reset();
+  if (!state.unfinished(own).empty()) publisher = state.keep_publishing(options);
   runner.finish(own, 0);
   runner.revisit(own);
 }
@@ -224,12 +224,12 @@ void Sweep::revisit_runs(const SweepOptions& options) {
   State& state = *state_;
   const Tuning tuning = review_tuning(state.design, state.ledger);
   if (!tuning.ended() || !state.ledger.has_locks()) return;
-  Runner(state.design, state.ledger, state.team, options, {}).revisit(state.confirmation(tuning));
+  Runner(state.design, state.ledger, state.team, options).revisit(state.confirmation(tuning));
 }
 
 Summary Sweep::publish(const SweepOptions& options) {
   claim_folder();
-  return state_->publish(state_->team, options);
+  return state_->publish(state_->team, options, /*going=*/false);
 }
 
 Summary run_sweep(Sweep& sweep, const SweepOptions& options) {

@@ -54,9 +54,9 @@ struct SweepOptions {
   /// is to write the run's report, and is called again for a run that has none, as after a full
   /// disk.
   std::function<void(const std::filesystem::path& folder, const Config&, const RunData&, const Run&,
-                     Team&)>
+                     Team&, const PlaceInSweep&)>
       on_run;
-  /// Called with the results, before any other process can write them again.
+  /// Called with the results, from any thread, before any other process can write them again.
   std::function<void(const std::filesystem::path& folder, const Summary&)> on_summary;
   /// What was decided on the way, such as a larger grid; a line each.
   std::function<void(const std::string&)> on_note;

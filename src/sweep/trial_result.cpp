@@ -72,6 +72,27 @@ Figures figures_after(const EpochRecord& epoch) {
           epoch.validation_cross_entropy};
 }
 
+SeedResult seed_result(const PlannedRun& planned, const RunRecord& record, bool tested) {
+  const bool diverged = record.status == RunStatus::diverged;
+  SeedResult result{
+      .seed = planned.seed,
+      .fold = planned.fold,
+      .status = record.status,
+      .failed = record.at_chance || diverged,
+      .validation = {record.validation_accuracy, record.validation_balanced_accuracy,
+                     record.validation_auc, record.validation_cross_entropy},
+      .test = {record.test_accuracy, record.test_balanced_accuracy, record.test_auc,
+               record.test_loss},
+      .test_accuracy_unseen = record.data.overlap > 0 ? record.test_accuracy_unseen : std::nullopt,
+      .folder = planned.folder};
+  if (!diverged) return result;
+  const Figures chance = figures_at_chance(static_cast<int>(record.data.class_names.size()));
+  if (record.data.validation > 0) result.validation = chance;
+  if (tested) result.test = chance;
+  if (tested && record.data.overlap > 0) result.test_accuracy_unseen = chance.accuracy;
+  return result;
+}
+
 std::optional<TrialResult> result_of(const Design& design, const Trial& trial,
                                      const RunRecord& record, const std::filesystem::path& run) {
   const bool paused = trial.pause_after > 0 && std::ssize(record.epochs) > trial.pause_after;
@@ -83,35 +104,20 @@ std::optional<TrialResult> result_of(const Design& design, const Trial& trial,
       (!diverged && record.test_accuracy.has_value() != tested)) {
     throw InputError("{} holds a run that is not this sweep's; move it away", run.string());
   }
-  TrialResult result{
-      {.seed = trial.seed,
-       .fold = trial.fold,
-       .status = record.status,
-       .failed = record.at_chance || diverged,
-       .validation = {record.validation_accuracy, record.validation_balanced_accuracy,
-                      record.validation_auc, record.validation_cross_entropy},
-       .test = {record.test_accuracy, record.test_balanced_accuracy, record.test_auc,
-                record.test_loss},
-       .test_accuracy_unseen = record.data.overlap > 0 ? record.test_accuracy_unseen : std::nullopt,
-       .folder = trial.folder},
-      record.seconds,
-      record.epochs.empty() ? 0 : record.epochs.back().epoch,
-      record.parameters,
-      record.data.train,
-      tested ? record.data.test : record.data.validation,
-      tested ? record.data.overlap : 0,
-      record.data.copies_together,
-      fmt::format("convnet {} with oneDNN {} on {}", record.version, record.onednn_version,
-                  record.instruction_set)};
+  TrialResult result{seed_result({trial.seed, trial.fold, trial.folder}, record, tested),
+                     record.seconds,
+                     record.epochs.empty() ? 0 : record.epochs.back().epoch,
+                     record.parameters,
+                     record.data.train,
+                     tested ? record.data.test : record.data.validation,
+                     tested ? record.data.overlap : 0,
+                     record.data.copies_together,
+                     fmt::format("convnet {} with oneDNN {} on {}", record.version,
+                                 record.onednn_version, record.instruction_set)};
   const Metric metric = design.plan().metric;
   if (paused) {
     judge_at_pause(metric, std::span(record.epochs).subspan(1, trial.pause_after), result);
-  } else if (diverged) {
-    const Figures chance = figures_at_chance(data.classes());
-    if (!data.validation.empty()) result.validation = chance;
-    if (tested) result.test = chance;
-    if (result.overlap > 0) result.test_accuracy_unseen = chance.accuracy;
-  } else {
+  } else if (!diverged) {
     add_unrecorded_figures(metric.figure, data, run, result);
   }
   return result;

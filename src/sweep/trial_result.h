@@ -22,6 +22,9 @@ struct TrialResult : SeedResult {
   std::string build;
 };
 
+/// What a finished run counts for. `tested` says whether the sweep scores its test part.
+SeedResult seed_result(const PlannedRun& planned, const RunRecord& record, bool tested);
+
 /// Empty until the run has got as far as the trial asks. What it did after a trial's pause makes no
 /// difference. `run` is its folder.
 std::optional<TrialResult> result_of(const Design& design, const Trial& trial,

@@ -146,6 +146,17 @@ void add_baseline(const Summary& summary, std::vector<std::string>& lines) {
           : ""));
 }
 
+std::string progress_of(const Summary& summary) {
+  const Index planned = summary.runs_per_arm() * std::ssize(summary.arms);
+  if (summary.tune_runs_left.empty()) {
+    return fmt::format("{} of {}", with_commas(summary.runs_finished()),
+                       counted(planned, "confirmation run"));
+  }
+  return fmt::format("{} of {}, with {} to follow", with_commas(summary.tune_runs),
+                     counted(summary.tune_runs + std::ssize(summary.tune_runs_left), "tuning run"),
+                     counted(planned, "confirmation run"));
+}
+
 Headline findings_of(const Summary& summary) {
   if (summary.runs_finished() == 0) return {"No results yet"};
   if (summary.arms.size() == 2 && summary.comparisons.size() == 1) {
@@ -181,13 +192,11 @@ Headline headline_of(const Summary& summary) {
   Headline headline = findings_of(summary);
   add_baseline(summary, headline.lines);
   if (summary.complete) return headline;
-  const std::string progress =
-      fmt::format("{} of {}", with_commas(summary.runs_finished()),
-                  counted(summary.runs_per_arm() * std::ssize(summary.arms), "confirmation run"));
-  if (summary.runs_finished() > 0) headline.title = "Unfinished: " + progress;
-  headline.lines.insert(
-      headline.lines.begin(),
-      fmt::format("This sweep is unfinished, at {}. The same command carries on.", progress));
+  const std::string progress = progress_of(summary);
+  headline.title = (summary.going ? "Running: " : "Unfinished: ") + progress;
+  headline.lines.insert(headline.lines.begin(),
+                        fmt::format("This sweep is unfinished, at {}.{}", progress,
+                                    summary.going ? "" : " The same command carries on."));
   return headline;
 }
 

@@ -104,8 +104,12 @@ nlohmann::json Browser::call(const std::string& method, const nlohmann::json& pa
 }
 
 void Browser::open(const std::string& url) {
+  await_load([&] { call("Page.navigate", {{"url", url}}); });
+}
+
+void Browser::await_load(const std::function<void()>& action) {
   loaded_ = false;
-  call("Page.navigate", {{"url", url}});
+  action();
   while (!loaded_) receive();
 }
 

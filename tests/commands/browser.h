@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ class Browser {
                       const nlohmann::json& parameters = nlohmann::json::object());
   /// Returns once the page has loaded.
   void open(const std::string& url);
+  /// The same for a page that `action` leads to.
+  void await_load(const std::function<void()>& action);
   /// The value of a JavaScript expression, awaited.
   nlohmann::json value_of(const std::string& expression);
 

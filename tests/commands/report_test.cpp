@@ -7,6 +7,8 @@
 namespace convnet {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -43,13 +45,14 @@ TEST_F(ReportCommand, StartsWithTheResultAndNeedsOnlyTheFolder) {
 
 TEST_F(ReportCommand, ShowsAnUntrainedModelWithNothingHeldOut) {
   EXPECT_THAT(page_of_run({"--epochs", "0", "--set", "data.validation=0"}),
-              HasSubstr("First-layer kernels"));
+              AllOf(HasSubstr("First-layer kernels"), HasSubstr("Nothing was held out")));
 }
 
 TEST_F(ReportCommand, PointsADivergedRunToTheDoctor) {
   const std::string page =
       page_of_run({"--set", "net.activation=relu", "--set", "train.learning_rate=1e12"}, 3);
   EXPECT_THAT(page, HasSubstr("<h1>Diverged"));
+  EXPECT_THAT(page, ContainsRegex(">diverged in step [0-9]+</text>"));
   EXPECT_THAT(page, HasSubstr("convnet-doctor"));
 }
 
@@ -58,6 +61,13 @@ TEST_F(ReportCommand, PointsARunAtChanceToTheDoctor) {
       page_of_run({"--epochs", "1", "--set", "net.activation=relu", "--set", "net.init_gain=0"});
   EXPECT_THAT(page, HasSubstr("ended at chance"));
   EXPECT_THAT(page, HasSubstr("Dead filters"));
+  EXPECT_THAT(page, HasSubstr("the gradient was zero in conv1, conv2, conv3, conv4, conv5."));
+  EXPECT_THAT(page, HasSubstr("<h3>Gradient norm</h3>"));
+}
+
+TEST_F(ReportCommand, DoesNotTakeFrozenLayersForDead) {
+  EXPECT_THAT(page_of_run({"--epochs", "1", "--set", "train.freeze=hidden"}),
+              Not(HasSubstr("gradient was zero")));
 }
 
 TEST_F(ReportCommand, RefusesOtherFolders) {

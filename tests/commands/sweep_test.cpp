@@ -1,6 +1,4 @@
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include <gmock/gmock.h>
 
@@ -83,9 +81,8 @@ TEST_F(SweepCommand, AKilledOrStoppedSweepResumesToTheSameResult) {
                                      {SIGTERM, "out/confirm"},
                                      {SIGKILL, "out/confirm/relu/seed-4"}}) {
     Process process(call("out", longer), folder.path());
-    for (int waits = 0; waits < 100'000 && !exists(folder / sign); ++waits) {
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
-    }
+    const std::filesystem::path awaited = folder / sign;
+    ASSERT_TRUE(comes_true([&] { return exists(awaited); }));
     process.signal(signal);
     // On a busy machine it may have finished first.
     EXPECT_THAT(process.wait().status,

@@ -1,8 +1,10 @@
 #include <cmath>
+#include <set>
 
 #include <gmock/gmock.h>
 
 #include "core/random.h"
+#include "io/file.h"
 #include "report/chart/chart.h"
 #include "report/run/gallery.h"
 #include "report/sweep/sweep_report.h"
@@ -33,12 +35,58 @@ TEST(Markup, ShortensBetweenCharacters) {
   EXPECT_EQ(shortened("あいう", 3), "あいう");
 }
 
+TEST(Labels, KeepWhatSetsANameApart) {
+  const std::vector<std::string> names{
+      "Corn_(maize)___Cercospora_leaf_spot Gray_leaf_spot", "Corn_(maize)___Common_rust_",
+      "Corn_(maize)___Northern_Leaf_Blight", "Pepper,_bell___Bacterial_spot_of_the_leaf", "Apple"};
+  EXPECT_THAT(told_apart(names, 26),
+              ElementsAre("Corn_(mai…Cercospora_leaf…", "Corn_(mai…Common_rust_",
+                          "Corn_(mai…Northern_Leaf_B…", "Pepper,_bell___Bacterial_…", "Apple"));
+}
+
+TEST(Labels, OfAnyNamesStayApartAndWhole) {
+  Random random(1, Purpose::synthetic);
+  const std::array pieces{"a", "_", " ", "あ", "ぃ", "leaf_spot_"};
+  for (int trial = 0; trial < 300; ++trial) {
+    std::set<std::string> distinct;
+    for (std::string name; distinct.size() < 12; distinct.insert(name)) {
+      if (random.below(4) == 0) name.clear();
+      name += pieces.at(random.below(pieces.size()));
+    }
+    const auto labels = told_apart(std::vector(distinct.begin(), distinct.end()), 10);
+    EXPECT_EQ(std::set(labels.begin(), labels.end()).size(), distinct.size());
+    for (const std::string& label : labels) {
+      EXPECT_EQ(decode_text(label), label);
+      EXPECT_LE(character_count(label), 15);
+    }
+    std::string joined;
+    for (const std::string& line : wrapped(*distinct.rbegin(), 40)) {
+      EXPECT_LE(text_width(line), 40);
+      joined += decode_text(line);
+    }
+    EXPECT_EQ(joined, *distinct.rbegin());
+  }
+}
+
+TEST(Markup, LinksSpellAnyFileName) {
+  EXPECT_EQ(link("javascript:a b/#?%'é", html("x")).code,
+            "<a href='javascript%3Aa%20b/%23%3F%25%27%C3%A9'>x</a>");
+}
+
+TEST(Scale, GivesZeroAPlaceBeforeALogarithmicRange) {
+  Scale scale({.logarithmic = true, .includes = {0, 1e-30, 1}});
+  scale.lay_out(0, 100);
+  EXPECT_LT(scale(0), scale.gap().value_or(-1));
+  EXPECT_LT(scale.gap().value_or(100), scale(1e-30));
+  EXPECT_THAT(tick_labels({.logarithmic = true, .includes = {0}}), ElementsAre("0"));
+}
+
 TEST(Scale, TicksAreRoundValues) {
   EXPECT_THAT(tick_labels({.percent = true, .includes = {0, 1}}),
               ElementsAre("0%", "20%", "40%", "60%", "80%", "100%"));
   EXPECT_THAT(tick_labels({.whole_numbers = true, .includes = {0, 1}}), ElementsAre("0", "1"));
   EXPECT_THAT(tick_labels({.logarithmic = true, .includes = {0, 1e-5, 0.1}}),
-              ElementsAre("1e-5", "1e-4", "0.001", "0.01", "0.1"));
+              ElementsAre("0", "1e-5", "1e-4", "0.001", "0.01", "0.1"));
   EXPECT_THAT(tick_labels({.includes = {0, 2e6}, .abbreviated = true}),
               ElementsAre("0", "500k", "1M", "1.5M", "2M"));
 }
@@ -129,7 +177,7 @@ TEST(SweepReport, SaysWhenNothingHasFinished) {
   const std::string page = sweep_page({.varied = {{"a", {"1"}}, {"b", {"2"}}},
                                        .tuned = {{"c", {"3"}}},
                                        .arms = {{.name = "only"}}});
-  EXPECT_THAT(page, HasSubstr("No results yet"));
+  EXPECT_THAT(page, HasSubstr("Unfinished: 0 of 0"));
   EXPECT_THAT(page, HasSubstr("unfinished"));
 }
 

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ class Process {
   TempFolder streams_;
   pid_t pid_ = 0;
 };
+
+/// Waits for something that another process does, for up to two minutes.
+bool comes_true(const std::function<bool()>& condition);
 
 /// Runs a command in `folder` to its end.
 Outcome run(const std::vector<std::string>& arguments, const std::filesystem::path& folder,

@@ -29,7 +29,7 @@ TEST_F(ReleasedSweep, ItsReportIsWrittenFromTheFolderAlone) {
   const Summary summary = read_summary(folder / "finished");
   EXPECT_NEAR(summary.arms.at(0).mean.value_or(0), 52.0 / 60, 1e-12);
   EXPECT_EQ(summary.comparisons.at(0).verdict, Verdict::failed);
-  write_sweep_report(folder / "finished");
+  write_sweep_report(folder / "finished", team);
   EXPECT_THAT(contents_of(folder / "finished/report.html"), HasSubstr("l2=1000 failed to train"));
   EXPECT_EQ(read_summary(folder / "stopped").runs_finished(), 1);
 }

@@ -96,7 +96,7 @@ TEST_F(Verdicts, AKeyIsComparedWithinEachCellAndPooledBySeed) {
   EXPECT_EQ(summary.arms[0].multiply_adds, 252);
   EXPECT_EQ(summary.arms[1].multiply_adds, 504);
   EXPECT_GT(summary.arms[0].seconds, 0);
-  write_sweep_report(folder / "out");
+  write_sweep_report(folder / "out", team);
   EXPECT_THAT(contents_of(folder / "out/report.html"),
               AllOf(HasSubstr("All cells, pooled"), HasSubstr("against parameters"),
                     HasSubstr("against multiply-adds"), HasSubstr("against seconds")));
@@ -136,7 +136,7 @@ TEST_F(Verdicts, ASmallDifferenceReadsAsABoundAndTheRestWaitsToBeAskedFor) {
                                       Not(HasSubstr("would take")), Not(HasSubstr("By epoch"))));
   EXPECT_THAT(to_text(summary, true), AllOf(HasSubstr("By epoch"), Not(HasSubstr("always wrong"))));
   EXPECT_THAT(to_text(finish("anatomy = true\n" + plan)), HasSubstr("always wrong"));
-  write_sweep_report(folder / "out");
+  write_sweep_report(folder / "out", team);
   EXPECT_THAT(contents_of(folder / "out/report.html"), HasSubstr("Seed anatomy"));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,9 +19,15 @@ constexpr int wide_width = 1040;
 /// Colours that readers with any common colour blindness can tell apart.
 constexpr int colour_count = 7;
 constexpr int grey = -1;
+/// Names up to this long are shown whole, on several lines if need be.
+constexpr int longest_name = 150;
+constexpr double line_height = 14;
 
 /// The frame of any drawing. `description` is for screen readers.
 Markup svg(std::string_view description, double width, double height, const Markup& content);
+/// Lines of text, of which the first stands at `y`.
+Markup text_block(std::span<const std::string> lines, double x, double y,
+                  std::string_view style = {});
 
 struct Point {
   double x = 0;
@@ -32,6 +39,8 @@ struct Estimate {
   Point point;
   std::optional<Interval> interval;
   std::string tooltip;
+  /// The file that a click opens, if any.
+  std::filesystem::path page;
 };
 
 struct Series {
@@ -48,9 +57,30 @@ struct Series {
   /// A point to single out.
   std::optional<Point> ring;
   std::vector<Estimate> estimates;
+  /// Ends the line with a cross.
+  bool failed = false;
+  /// In place of the name.
+  std::string tooltip;
+  /// Ties it to the table's row with this number.
+  std::optional<Index> number;
 };
 
-Markup line_chart(const Ruler& x, const Ruler& y, std::span<const Series> series);
+/// A place on the level axis at which something went wrong.
+struct Failure {
+  double x = 0;
+  std::string label;
+};
+
+Markup line_chart(const Ruler& x, const Ruler& y, std::span<const Series> series,
+                  const std::optional<Failure>& failure = {});
+
+struct Dot {
+  double value = 0;
+  /// Makes it a cross.
+  bool failed = false;
+  std::string tooltip;
+  std::filesystem::path page;
+};
 
 /// Values along one line, with their centre and its interval.
 struct Strip {
@@ -58,10 +88,10 @@ struct Strip {
   /// Stands opposite the name.
   std::string remark;
   int colour = 0;
-  std::vector<double> dots;
-  std::vector<double> crosses;
+  std::vector<Dot> dots;
   std::optional<double> centre;
   std::optional<Interval> interval;
+  std::filesystem::path page;
 };
 
 /// Strips on one scale, over a shaded range if given. A long list is cut into columns.
@@ -80,10 +110,17 @@ struct Cell {
   std::string text;
   std::string remark;
   std::string tooltip;
+  std::filesystem::path page;
+};
+
+/// A line of a grid's key: cells' styles side by side, and what they mean.
+struct KeyLine {
+  std::vector<std::string> styles;
+  std::string meaning;
 };
 
 /// Both rulers have names.
 Markup grid_chart(const Ruler& rows, const Ruler& columns, std::span<const Cell> cells,
-                  Extent cell_size);
+                  Extent cell_size, std::span<const KeyLine> key);
 
 }  // namespace convnet::report

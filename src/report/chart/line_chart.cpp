@@ -15,7 +15,10 @@ constexpr Index most_marked_points = 25;
 
 class Plot {
  public:
-  Plot(const Ruler& x, const Ruler& y, std::span<const Series> all) : x_(x), y_(y) {
+  Plot(const Ruler& x, const Ruler& y, std::span<const Series> all,
+       const std::optional<Failure>& failure)
+      : x_(x), y_(y) {
+    if (failure) x_.cover(failure->x);
     for (const Series& series : all) {
       for (const auto* points : {&series.line, &series.low, &series.high, &series.dots}) {
         for (const Point point : *points) cover(point);
@@ -46,6 +49,12 @@ class Plot {
           "<text class='soft middle' x='{0:.1f}' y='{1}' dy='16'>{2}</text>",
           x_(tick.value), plot_bottom, tick.label);
     }
+    if (const auto gap = y_.gap()) {
+      code += html("<path class='axis' d='M{} {:.1f}m-8 0l10-3m-10 6l10-3'/>", plot_left, *gap);
+    }
+    if (const auto gap = x_.gap()) {
+      code += html("<path class='axis' d='M{:.1f} {}m-3 5l3-10m0 10l3-10'/>", *gap, plot_bottom);
+    }
     return code + html("<text class='soft middle' x='{}' y='{}'>{}</text>",
                        (plot_left + plot_right) / 2, plot_bottom + 32,
                        shortened(x_.ruler().title, 44));
@@ -66,7 +75,25 @@ class Plot {
       code += html("<circle class='line' r='7' cx='{:.1f}' cy='{:.1f}'/>", x_(series.ring->x),
                    y_(series.ring->y));
     }
-    return html("<g class='c{}'><title>{}</title>{}</g>", series.colour, series.name, code);
+    if (series.failed && !line.empty()) {
+      code += html("<path class='line' d='M{:.1f} {:.1f}m-6-6l12 12m0-12l-12 12'/>", line.back().x,
+                   line.back().y);
+    }
+    return html("<g class='c{}'{}><title>{}</title>{}</g>", series.colour,
+                series.number ? html(" data-series='{}'", *series.number) : Markup{},
+                series.tooltip.empty() ? series.name : series.tooltip, code);
+  }
+
+  /// Shades all that follows.
+  Markup draw(const Failure& failure) const {
+    const double x = x_(failure.x);
+    const bool on_left = x > (plot_left + plot_right) / 2;
+    return html(
+        "<g class='failure'><path class='band' d='M{0:.1f} {1}H{3}V{2}H{0:.1f}z'/>"
+        "<path class='line' d='M{0:.1f} {1}V{2}'/>"
+        "<text class='{4}' x='{0:.1f}' dx='{5}' y='{1}' dy='13'>{6}</text></g>",
+        x, plot_top, plot_bottom, plot_right, on_left ? "end" : "", on_left ? -8 : 8,
+        failure.label);
   }
 
  private:
@@ -79,7 +106,7 @@ class Plot {
           path("line", placed({{it.point.x, it.interval->low}, {it.point.x, it.interval->high}}),
                "L", "");
     }
-    return html("<g><title>{}</title>{}</g>", it.tooltip, code);
+    return link(it.page, html("<g><title>{}</title>{}</g>", it.tooltip, code));
   }
 
   bool shows(Point point) const { return x_.can_show(point.x) && y_.can_show(point.y); }
@@ -122,38 +149,37 @@ class Plot {
 
 /// Wraps like text. `bottom` moves down by the room that it takes.
 Markup legend(std::span<const Series> all, double& bottom) {
+  constexpr double sample_width = 21;
+  std::vector<std::string> names;
+  for (const Series& series : all) names.push_back(series.name);
+  names = told_apart(names, longest_name);
   Markup code;
   double x = narrow_width;
   for (const Series& series : all) {
-    if (series.name.empty()) continue;
-    const std::string name = shortened(series.name, 48);
-    const double width = 32 + 6.2 * character_count(name);
-    if (x + width > narrow_width + 10) {
+    const auto lines = wrapped(names[&series - all.data()], narrow_width - sample_width);
+    if (lines.empty()) continue;
+    const double width = lines.size() > 1 ? narrow_width : sample_width + text_width(lines[0]);
+    if (x + width > narrow_width) {
       x = 2;
-      bottom += 16;
+      bottom += line_height + 2;
     }
-    code += html(
-        "<path class='line c{0}{1}' d='M{2:.0f} {3}h16'/><text x='{2:.0f}' dx='21' y='{3}' "
-        "dy='4'>{4}</text>",
-        series.colour, series.dashed ? " dashed" : "", x, bottom - 6, name);
-    x += width;
+    code += html("<path class='line c{}{}' d='M{:.0f} {}h16'/>", series.colour,
+                 series.dashed ? " dashed" : "", x, bottom - 6);
+    code += text_block(lines, x + sample_width, bottom - 2);
+    bottom += line_height * static_cast<double>(lines.size() - 1);
+    x += width + 8;
   }
   return code;
 }
 
 }  // namespace
 
-Markup svg(std::string_view description, double width, double height, const Markup& content) {
-  return html(
-      "<svg class='chart' role='img' aria-label='{0}' viewBox='0 0 {1:.0f} {2:.0f}' "
-      "width='{1:.0f}' height='{2:.0f}' style='--width:{1:.0f}px'>{3}</svg>",
-      description, width, height, content);
-}
-
-Markup line_chart(const Ruler& x, const Ruler& y, std::span<const Series> series) {
-  const Plot plot(x, y, series);
+Markup line_chart(const Ruler& x, const Ruler& y, std::span<const Series> series,
+                  const std::optional<Failure>& failure) {
+  const Plot plot(x, y, series, failure);
   if (plot.empty()) return {};
   Markup code = plot.axes();
+  if (failure) code += plot.draw(*failure);
   for (const Series& one : series) code += plot.draw(one);
   double bottom = plot_bottom + 40;
   code += legend(series, bottom);

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <utility>
 
-#include "report/markup.h"
+#include <fmt/format.h>
+
+#include "report/labels.h"
 
 namespace convnet::report {
 namespace {
@@ -51,15 +53,19 @@ Scale::Scale(Ruler ruler) : ruler_(std::move(ruler)) {
 
 double Scale::warp(double value) const { return ruler_.logarithmic ? std::log10(value) : value; }
 
-bool Scale::can_show(double value) const { return std::abs(warp(value)) < 1e100; }
+bool Scale::can_show(double value) const {
+  return is_apart(value) || std::abs(warp(value)) < 1e100;
+}
 
 void Scale::cover(double value) {
-  if (!can_show(value)) return;
+  has_zero_ = has_zero_ || is_apart(value);
+  if (is_apart(value) || !can_show(value)) return;
   low_ = std::min(low_, warp(value));
   high_ = std::max(high_, warp(value));
 }
 
 void Scale::lay_out(double from, double to) {
+  only_zero_ = has_zero_ && low_ > high_;
   if (low_ > high_) low_ = high_ = 0;
   const double size = std::max(std::abs(low_), ruler_.logarithmic ? 1 : 1e-30);
   double room = (high_ - low_) * 0.04;
@@ -67,11 +73,17 @@ void Scale::lay_out(double from, double to) {
   if (!ruler_.names.empty()) room = 0.3;
   low_ -= room;
   high_ += room;
-  from_ = from;
+  zero_ = std::lerp(from, to, 0.03);
+  from_ = has_zero_ ? std::lerp(from, to, 0.13) : from;
   to_ = to;
 }
 
+std::optional<double> Scale::gap() const {
+  return has_zero_ && !only_zero_ ? std::optional((zero_ + from_) / 2) : std::nullopt;
+}
+
 double Scale::operator()(double value) const {
+  if (is_apart(value)) return zero_;
   return std::lerp(from_, to_, (warp(value) - low_) / (high_ - low_));
 }
 
@@ -97,10 +109,13 @@ std::vector<double> Scale::tick_values(int wanted) const {
 
 std::vector<Tick> Scale::ticks(int wanted) const {
   std::vector<Tick> ticks;
+  if (has_zero_) ticks.push_back({0, "0"});
+  if (only_zero_) return ticks;
+  const std::vector<std::string> names =
+      told_apart(ruler_.names, 48 / std::clamp(static_cast<int>(ruler_.names.size()), 1, 6));
   for (const double value : tick_values(wanted)) {
-    if (!ruler_.names.empty()) {
-      const int room = 48 / std::min(static_cast<int>(ruler_.names.size()), 8);
-      ticks.push_back({value, shortened(ruler_.names.at(std::lround(value)), room)});
+    if (!names.empty()) {
+      ticks.push_back({value, names.at(std::lround(value))});
     } else if (!ruler_.percent) {
       ticks.push_back({value, ruler_.abbreviated ? abbreviated_label(value) : tick_label(value)});
     } else if (value >= 0 && value <= 1 + 1e-9) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace convnet::report {
 /// How an axis reads.
 struct Ruler {
   std::string title;
-  /// Values of zero or less are then left out.
+  /// Zero then has a place of its own, before a gap, and what is less is left out.
   bool logarithmic = false;
   /// Fractions, shown as percentages.
   bool percent = false;
@@ -42,18 +43,25 @@ class Scale {
   double operator()(double value) const;
   /// Round values, about `wanted` of them.
   std::vector<Tick> ticks(int wanted) const;
+  /// The middle of the gap after a logarithmic scale's zero.
+  std::optional<double> gap() const;
   const Ruler& ruler() const { return ruler_; }
 
  private:
   double warp(double value) const;
+  bool is_apart(double value) const { return ruler_.logarithmic && value == 0; }
   std::vector<double> tick_values(int wanted) const;
 
   Ruler ruler_;
   // Both warped.
   double low_ = std::numeric_limits<double>::infinity();
   double high_ = -std::numeric_limits<double>::infinity();
+  /// Whether a logarithmic scale has been shown a zero, and where that goes.
+  bool has_zero_ = false;
+  double zero_ = 0;
   double from_ = 0;
   double to_ = 1;
+  bool only_zero_ = false;
 };
 
 /// At most `most` indices below `count`, evenly spread, with the first and the last.

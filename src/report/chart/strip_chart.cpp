@@ -6,43 +6,54 @@ namespace convnet::report {
 namespace {
 
 constexpr Index strips_in_a_column = 12;
-constexpr double strip_height = 52;
+/// Below its name.
+constexpr double strip_height = 38;
 
-Markup marks(const Scale& scale, std::span<const double> values, double y, int colour,
-             bool crosses) {
+Markup marks(const Scale& scale, const Strip& strip, double y) {
   Markup code;
-  for (Index i = 0; i < std::ssize(values); ++i) {
+  for (int i = 0; const Dot& dot : strip.dots) {
     // Steps of the golden ratio spread equal values evenly, and the same way each time.
-    const double place = y + 10 * std::fmod(0.5 + 0.618 * i, 1) - 10;
-    code += crosses ? html("<path class='line c1' d='M{:.1f} {:.1f}m-3-3l6 6m0-6l-6 6'/>",
-                           scale(values[i]), place)
-                    : html("<circle class='seed c{}' cx='{:.1f}' cy='{:.1f}' r='3.5'/>", colour,
-                           scale(values[i]), place);
+    const double place = y + 10 * std::fmod(0.5 + 0.618 * i++, 1) - 10;
+    const double x = scale(dot.value);
+    const Markup mark = dot.failed
+                            ? html(
+                                  "<path class='line c1' d='M{0:.1f} {1:.1f}m-3-3l6 6m0-6l-6 6'/>"
+                                  "<circle class='target' cx='{0:.1f}' cy='{1:.1f}' r='5'/>",
+                                  x, place)
+                            : html("<circle class='seed c{}' cx='{:.1f}' cy='{:.1f}' r='3.5'/>",
+                                   strip.colour, x, place);
+    code += link(dot.page, html("<g><title>{}</title>{}</g>", dot.tooltip, mark));
   }
   return code;
 }
 
-Markup draw_strip(const Scale& scale, const Strip& strip, double top, int width) {
-  const int room = static_cast<int>(width / 6.4) - character_count(strip.remark);
-  Markup code = html("<text y='{0}'>{1}</text><text class='soft end' x='{2}' y='{0}'>{3}</text>",
-                     top + 13, shortened(strip.name, room), width, strip.remark);
-  const double y = top + 32;
+/// `top` moves down by the room that it takes.
+Markup draw_name(const Strip& strip, const std::string& name, int width, double& top) {
+  const auto lines = wrapped(name, width - text_width(strip.remark) - 8);
+  const Markup code =
+      link(strip.page, text_block(lines, 0, top + 13, "label")) +
+      html("<text class='soft end' x='{}' y='{}'>{}</text>", width, top + 13, strip.remark);
+  top += line_height * static_cast<double>(lines.size());
+  return code;
+}
 
+Markup draw_strip(const Scale& scale, const Strip& strip, double y, int width) {
+  Markup code;
   for (const Tick& tick : scale.ticks(width > narrow_width ? 9 : 4)) {
     code += html("<path class='rule' d='M{:.1f} {}v24'/>", scale(tick.value), y - 12);
   }
-  code += marks(scale, strip.dots, y, strip.colour, false) +
-          marks(scale, strip.crosses, y, strip.colour, true);
-  const double bar = strip.dots.empty() && strip.crosses.empty() ? y : y + 9;
+  Markup summary;
+  const double bar = strip.dots.empty() ? y : y + 9;
   if (strip.interval) {
-    code += html("<path class='line' d='M{0:.1f} {2}m0-5v10m0-5H{1:.1f}m0-5v10'/>",
-                 scale(strip.interval->low), scale(strip.interval->high), bar);
+    summary += html("<path class='line' d='M{0:.1f} {2}m0-5v10m0-5H{1:.1f}m0-5v10'/>",
+                    scale(strip.interval->low), scale(strip.interval->high), bar);
   }
   if (strip.centre) {
-    code +=
+    summary +=
         html("<path class='centre' d='M{:.1f} {}m0-6l6 6-6 6-6-6z'/>", scale(*strip.centre), bar);
   }
-  return html("<g><title>{}: {}</title>{}</g>", strip.name, strip.remark, code);
+  return code + html("<g><title>{}: {}</title>{}</g>", strip.name, strip.remark, summary) +
+         marks(scale, strip, y);
 }
 
 Markup draw_strips(Scale scale, std::span<const Strip> strips, std::optional<Interval> shaded,
@@ -50,13 +61,17 @@ Markup draw_strips(Scale scale, std::span<const Strip> strips, std::optional<Int
   scale.lay_out(12, width - 12);
   Markup code;
   double top = 0;
+  std::vector<std::string> names;
+  for (const Strip& strip : strips) names.push_back(strip.name);
+  names = told_apart(names, longest_name);
   for (const Strip& strip : strips) {
+    code += draw_name(strip, names[&strip - strips.data()], width, top);
     if (shaded) {
       code += html("<path class='band c2' d='M{0:.1f} {2}H{1:.1f}v24H{0:.1f}z'/>",
-                   scale(shaded->low), scale(shaded->high), top + 20);
-      code += html("<path class='axis' d='M{:.1f} {}v24'/>", scale(0), top + 20);
+                   scale(shaded->low), scale(shaded->high), top + 6);
+      code += html("<path class='axis' d='M{:.1f} {}v24'/>", scale(0), top + 6);
     }
-    code += draw_strip(scale, strip, top, width);
+    code += draw_strip(scale, strip, top + 18, width);
     top += strip_height;
   }
   for (const Tick& tick : scale.ticks(width > narrow_width ? 9 : 4)) {
@@ -71,8 +86,7 @@ Markup draw_strips(Scale scale, std::span<const Strip> strips, std::optional<Int
 Scale scale_for(const Ruler& ruler, std::span<const Strip> strips, std::optional<Interval> shaded) {
   Scale scale(ruler);
   for (const Strip& strip : strips) {
-    for (const double value : strip.dots) scale.cover(value);
-    for (const double value : strip.crosses) scale.cover(value);
+    for (const Dot& dot : strip.dots) scale.cover(dot.value);
     if (strip.centre) scale.cover(*strip.centre);
     for (const std::optional<Interval>& range : {strip.interval, shaded}) {
       if (!range) continue;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -18,6 +19,13 @@ constexpr Index most_listed_mistakes = 200;
 constexpr Index named_curves = 5;
 /// With more, the matrix takes a row of the page to itself.
 constexpr Index few_classes = 16;
+
+std::vector<std::string> class_labels(const Evaluation& evaluation, int characters) {
+  std::vector<std::string> names;
+  names.reserve(evaluation.per_class.size());
+  for (const ClassMetrics& one : evaluation.per_class) names.push_back(one.name);
+  return told_apart(names, characters);
+}
 
 /// The `most` classes with the lowest `figure`, in the classes' own order.
 std::vector<Index> weakest(const Evaluation& evaluation,
@@ -51,6 +59,8 @@ Markup confusion_card(const Evaluation& evaluation) {
       filled += matrix[row][column] > 0;
     }
   }
+  const std::vector<std::string> labels =
+      told_apart(names, filled > most_matrix_cells / 4 ? 24 : 80);
   std::vector<Cell> cells;
   for (Index row = 0; row < count; ++row) {
     for (Index column = 0; column < count; ++column) {
@@ -61,29 +71,30 @@ Markup confusion_card(const Evaluation& evaluation) {
                        0.06 + 0.56 * std::pow(number / whole, 0.7), fmt::to_string(number)});
       // A crowded matrix cannot afford to repeat the names.
       if (filled > most_matrix_cells) continue;
-      cells.back().tooltip = fmt::format("{} → {}: {}", shortened(names[row], 20),
-                                         shortened(names[column], 20), number);
+      cells.back().tooltip = fmt::format("{} → {}: {}", labels[row], labels[column], number);
     }
   }
+  const std::array<KeyLine, 2> key{{{{"cell c0 faint"}, "right"}, {{"cell c1 faint"}, "wrong"}}};
   const int side = std::clamp(static_cast<int>(310 / count), 20, 64);
   return card(
       "Confusion matrix",
       grid_chart({.title = "actual", .names = names}, {.title = "predicted", .names = names}, cells,
-                 {side, side}),
+                 {side, side}, key),
       "Mistakes have a scale of their own, so that they show." + omission(evaluation, count));
 }
 
 Markup class_table_card(const Evaluation& evaluation) {
   std::vector<std::vector<std::string>> rows{{"class", "n", "precision", "recall", "F1", "AUC"}};
+  const std::vector<std::string> labels = class_labels(evaluation, longest_name);
   for (const Index i : weakest(evaluation, &ClassMetrics::f1, most_table_classes)) {
     const ClassMetrics& one = evaluation.per_class[i];
-    rows.push_back({shortened(one.name, 60), with_commas(one.support), percentage(one.precision, 1),
+    rows.push_back({labels[i], with_commas(one.support), percentage(one.precision, 1),
                     percentage(one.recall, 1), percentage(one.f1, 1), with_decimals(one.auc, 4)});
   }
   rows.push_back({"mean", "", percentage(evaluation.macro_precision, 1),
                   percentage(evaluation.macro_recall, 1), percentage(evaluation.macro_f1, 1),
                   with_decimals(evaluation.macro_auc, 4)});
-  return card("Class by class", table(rows, "<>>>>>"), omission(evaluation, most_table_classes));
+  return card("Class by class", table(rows, "<>>>>>", 1), omission(evaluation, most_table_classes));
 }
 
 Markup roc_cards(const Evaluation& evaluation) {
@@ -118,21 +129,25 @@ Markup mistake_list(const Evaluation& evaluation) {
   if (!names_files(evaluation)) return {};
   const std::vector<Mistake> listed = surest_mistakes(evaluation, most_listed_mistakes);
   std::vector<std::vector<std::string>> rows{{"file", "actual", "predicted", "confidence"}};
+  const std::vector<std::string> labels = class_labels(evaluation, longest_name);
   for (const Mistake& mistake : listed) {
-    rows.push_back({mistake.file, shortened(evaluation.per_class.at(mistake.actual).name, 60),
-                    shortened(evaluation.per_class.at(mistake.predicted).name, 60),
+    rows.push_back({mistake.file, labels.at(mistake.actual), labels.at(mistake.predicted),
                     percentage(mistake.probability, 1)});
   }
   return folded(listed.size() == evaluation.mistakes.size()
                     ? "Every mistake, by its file"
                     : fmt::format("The {} most confident of {} mistakes, by their files",
                                   listed.size(), with_commas(std::ssize(evaluation.mistakes))),
-                table(rows, "<<<>"));
+                card("Mistakes", table(rows, "<<<>")));
 }
 
 }  // namespace
 
 Markup class_figures(const Evaluation& evaluation) {
+  const auto is_long = [](const ClassMetrics& one) { return character_count(one.name) > 20; };
+  if (std::ranges::any_of(evaluation.per_class, is_long)) {
+    return confusion_card(evaluation) + class_table_card(evaluation) + cards(roc_cards(evaluation));
+  }
   if (std::ssize(evaluation.per_class) > few_classes) {
     return confusion_card(evaluation) + cards(class_table_card(evaluation) + roc_cards(evaluation));
   }
@@ -143,8 +158,10 @@ Markup class_figures(const Evaluation& evaluation) {
 Markup mistake_tiles(const Evaluation& evaluation, const Gallery& gallery) {
   const auto [mistakes, by_class] = notable_mistakes(evaluation);
   if (mistakes.empty()) return html("<p>There are none.</p>");
-  if (gallery.mistakes.size() != mistakes.size())
+  if (gallery.mistakes.size() != mistakes.size()) {
     return html("<p>The run's folder lacks their pictures.</p>");
+  }
+  const std::vector<std::string> labels = class_labels(evaluation, 52);
   std::vector<Markup> captions;
   captions.reserve(mistakes.size());
   for (const Mistake& mistake : mistakes) {
@@ -152,10 +169,9 @@ Markup mistake_tiles(const Evaluation& evaluation, const Gallery& gallery) {
     const Markup source =
         name.empty() ? html(" · #{}", mistake.index)
                      : html("<br><span title='{}'>{}</span>", mistake.file, shortened(name, 40));
-    captions.push_back(html("<b>{} → {}</b><small>{}{}</small>",
-                            shortened(evaluation.per_class.at(mistake.actual).name, 30),
-                            shortened(evaluation.per_class.at(mistake.predicted).name, 30),
-                            percentage(mistake.probability, 0), source));
+    captions.push_back(html("<b>{} → {}</b><small>{}{}</small>", labels.at(mistake.actual),
+                            labels.at(mistake.predicted), percentage(mistake.probability, 0),
+                            source));
   }
   const std::span pictures(gallery.mistakes);
   return html(

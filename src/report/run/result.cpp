@@ -23,12 +23,27 @@ Markup scored_headline(const Evaluation& scored, Part part, bool uneven) {
   if (part != Part::test) remarks += html(" No test data was scored.");
   return html(
       "<h1>{}</h1><p>{} of {} right; the 95% interval for a {} set of this size is {} to {}. "
-      "Always "
-      "naming the largest class gives {}.{} This is one seed: <code>convnet-sweep</code> tells a "
-      "real difference from seed noise.</p>",
+      "Always naming the largest class gives {}.{} This is one seed: <code>convnet-sweep</code> "
+      "tells a real difference from seed noise.</p>",
       title, with_commas(scored.correct), with_commas(scored.total), to_string(part),
       percentage(interval.low), percentage(interval.high), percentage(scored.majority_baseline),
       remarks);
+}
+
+Markup unfinished_headline(const RunRecord& record, const Config& config,
+                           std::optional<double> share_done) {
+  const std::string epochs =
+      fmt::format("{} of {}", record.epochs.empty() ? 0 : record.epochs.back().epoch,
+                  counted(config.recipe.epochs, "epoch"));
+  if (share_done) {
+    return html("<h1>Running <span>{} done; {}</span></h1>{}", percentage(share_done, 0), epochs,
+                live_notice());
+  }
+  return html(
+      "<h1>Unfinished <span>after {}</span></h1><p>It {} in step {}. Continue it with "
+      "<code>convnet-train --resume .</code> in its folder.</p>",
+      epochs, record.status == RunStatus::stopped ? "was stopped" : "was last saved",
+      with_commas(record.steps));
 }
 
 Markup run_headline(const RunRecord& record, ShownPart shown) {
@@ -36,12 +51,6 @@ Markup run_headline(const RunRecord& record, ShownPart shown) {
     return html(
         "<h1>Diverged <span>in step {}</span></h1><p>The loss or a weight stopped being "
         "finite.</p>",
-        with_commas(record.steps));
-  }
-  if (!record.finished()) {
-    return html(
-        "<h1>Unfinished <span>after {} steps</span></h1><p>Continue it with <code>convnet-train "
-        "--resume .</code> in its folder.</p>",
         with_commas(record.steps));
   }
   if (shown.evaluation != nullptr) {
@@ -75,8 +84,14 @@ Markup run_notices(const RunRecord& record) {
   if (record.data.group_overlap > 0) {
     code += notice(fmt::format("In the test part, {}.", group_overlap_text(record.data)));
   }
-  if (record.test_accuracy_single_view)
+  if (record.test_accuracy_single_view) {
     code += html("<p>The test accuracy is {}.</p>", views_text(record));
+  }
+  if (record.data.validation == 0 && record.data.test > 0) {
+    code += notice(
+        "Nothing was held out for validation, so the curves are of training alone. To choose "
+        "settings by the test accuracy would flatter it.");
+  }
   if (record.data.skipped > 0) {
     code += notice(
         fmt::format("Damaged pictures that were left out: {}.", with_commas(record.data.skipped)));
@@ -95,15 +110,17 @@ std::string epochs_remark(const RunRecord& record) {
 
 }  // namespace
 
-Markup run_result(const RunRecord& record, ShownPart shown) {
+Markup run_result(const RunRecord& record, const Config& config, ShownPart shown,
+                  std::optional<double> share_done) {
   const DataRecord& data = record.data;
   const bool uneven = has_uneven_classes(record, shown);
   Markup facts =
       fact("Data", data.name,
            fmt::format("{} in {} classes", with_commas(data.train), data.class_names.size()));
-  if (data.folds > 0)
+  if (data.folds > 0) {
     facts +=
         fact("Fold", fmt::format("{} of {}", data.fold, data.folds), "held out for validation");
+  }
   if (shown.part == Part::test && record.validation_accuracy) {
     facts += fact("Validation", percentage(record.validation_accuracy),
                   with_commas(data.validation) + " pictures");
@@ -114,8 +131,9 @@ Markup run_result(const RunRecord& record, ShownPart shown) {
                   "largest class " + percentage(data.validation_baseline, 1));
   }
   if (const Evaluation* scored = shown.evaluation) {
-    if (uneven && scored->macro_auc)
+    if (uneven && scored->macro_auc) {
       facts += fact("AUC", with_decimals(scored->macro_auc, 4), "chance is 0.5");
+    }
     facts += fact("Macro F1", percentage(scored->macro_f1),
                   "miscalibration " + percentage(scored->calibration_error, 1));
   }
@@ -125,8 +143,9 @@ Markup run_result(const RunRecord& record, ShownPart shown) {
   }
   facts += fact("Time", fmt::format("{:.{}f} s", record.seconds, record.seconds < 10 ? 2 : 0),
                 with_commas(static_cast<Index>(record.train_images_per_second)) + " pictures/s");
-  return run_headline(record, shown) + run_notices(record) +
-         html("<dl class='facts'>{}</dl>", facts);
+  return (record.finished() ? run_headline(record, shown)
+                            : unfinished_headline(record, config, share_done)) +
+         run_notices(record) + html("<dl class='facts'>{}</dl>", facts);
 }
 
 }  // namespace convnet::report

@@ -28,8 +28,8 @@ const Axis* colouring_key(const Summary& summary, const Rivals& arms) {
   return arms.size() <= colour_count || last == summary.varied.rend() ? nullptr : &*last;
 }
 
-Markup cost_card(const Summary& summary, const Rivals& arms, const std::string& title,
-                 const std::string& suffix,
+Markup cost_card(const Summary& summary, const RunPages& pages, const Rivals& arms,
+                 const std::string& title, const std::string& suffix,
                  FunctionRef<std::optional<double>(const ArmSummary&)> cost_of) {
   const Axis* key = colouring_key(summary, arms);
   std::vector<Series> all;
@@ -44,7 +44,8 @@ Markup cost_card(const Summary& summary, const Rivals& arms, const std::string& 
     if (place == all.size()) all.push_back({name, static_cast<int>(place)});
     all[place].estimates.push_back({{costs.emplace_back(*cost), *arm->mean},
                                     arm->ci95,
-                                    arm->name + ": " + summary.metric.level(arm->mean)});
+                                    arm->name + ": " + summary.metric.level(arm->mean),
+                                    pages.of(*arm)});
   }
   if (costs.empty()) return {};
   const auto [low, high] = std::ranges::minmax(costs);
@@ -57,7 +58,7 @@ Markup cost_card(const Summary& summary, const Rivals& arms, const std::string& 
 
 }  // namespace
 
-Markup cost_charts(const Summary& summary) {
+Markup cost_charts(const Summary& summary, const RunPages& pages) {
   std::map<Index, Rivals> by_data;
   for (const ArmSummary& arm : summary.arms) {
     Rivals& arms = by_data[arm.data_set];
@@ -71,11 +72,11 @@ Markup cost_charts(const Summary& summary) {
     if (++rows > most_cost_rows) break;
     const std::string suffix = by_data.size() > 1 ? ", " + arms.front()->data : "";
     using Cost = std::optional<double>;
-    code += cards(cost_card(summary, arms, "parameters", suffix,
+    code += cards(cost_card(summary, pages, arms, "parameters", suffix,
                             [](const ArmSummary& arm) { return Cost(arm.parameters); }) +
-                  cost_card(summary, arms, "multiply-adds for a picture", suffix,
+                  cost_card(summary, pages, arms, "multiply-adds for a picture", suffix,
                             [](const ArmSummary& arm) { return Cost(arm.multiply_adds); }) +
-                  cost_card(summary, arms, "seconds for a run", suffix,
+                  cost_card(summary, pages, arms, "seconds for a run", suffix,
                             [](const ArmSummary& arm) { return arm.seconds; }));
   }
   if (code.empty()) return code;

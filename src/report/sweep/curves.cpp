@@ -2,6 +2,7 @@
 #include <map>
 
 #include "report/chart/chart.h"
+#include "report/run/sections.h"
 #include "report/sweep/sections.h"
 #include "sweep/run_files.h"
 #include "sweep/trial_result.h"
@@ -12,6 +13,8 @@ namespace {
 /// The median over seeds, in a band from the lowest to the highest.
 Series band_of(const ArmSummary& arm, int colour, std::map<int, std::vector<double>>& by_epoch) {
   Series series{by_epoch.empty() ? "" : arm.name, colour};
+  series.failed = arm.diverged == arm.n;
+  if (arm.failed > 0) series.name += fmt::format(" ({} of {} failed)", arm.failed, arm.n);
   for (auto& [epoch, values] : by_epoch) {
     std::ranges::sort(values);
     const double x = epoch;
@@ -80,7 +83,7 @@ Markup lead_by_epoch_chart(const Summary& summary) {
 }  // namespace
 
 Markup arm_curves(const Summary& summary, const std::filesystem::path& folder) {
-  const Ruler epochs{.title = "epoch", .whole_numbers = true, .includes = {0, 1}};
+  const Ruler epochs = epoch_ruler();
   Markup charts =
       by_group(summary, [&](std::span<const ArmSummary> arms, const std::string& suffix) {
         const Bands bands = read_bands(summary.metric, arms, folder);
@@ -96,8 +99,8 @@ Markup arm_curves(const Summary& summary, const std::filesystem::path& folder) {
   if (charts.empty()) return charts;
   return html(
              "<p>A line is the median over runs, and its band runs from the lowest to the "
-             "highest. A diverged run "
-             "counts only until it diverged.</p>") +
+             "highest. A diverged run counts only until it diverged, and a cross marks where the "
+             "last of an arm's did.</p>") +
          charts;
 }
 

@@ -8,6 +8,7 @@
 #include "convnet/core/function_ref.h"
 #include "report/chart/scale.h"
 #include "report/markup.h"
+#include "report/sweep/run_pages.h"
 #include "sweep/summary.h"
 #include "sweep/summary_tables.h"
 
@@ -15,18 +16,18 @@
 namespace convnet::report {
 
 /// The verdict, and what a reader must know beside it.
-Markup sweep_verdict(const Summary& summary);
+Markup sweep_verdict(const Summary& summary, const std::filesystem::path& folder);
 /// Every seed as a point, then the differences between arms.
-Markup seed_strips(const Summary& summary);
+Markup seed_strips(const Summary& summary, const RunPages& pages);
 Markup comparison_figures(const Summary& summary);
 /// Each effect, with its cells.
 Markup effect_figures(const Summary& summary);
 /// The metric against parameters, multiply-adds and time.
-Markup cost_charts(const Summary& summary);
+Markup cost_charts(const Summary& summary, const RunPages& pages);
 /// Each class's recall, and the pictures that may be mislabelled.
 Markup out_of_fold_figures(const Summary& summary, const std::filesystem::path& folder);
 /// A heat grid over the last two varied keys, for each value of the others.
-Markup trainability_map(const Summary& summary);
+Markup trainability_map(const Summary& summary, const RunPages& pages);
 Markup arm_curves(const Summary& summary, const std::filesystem::path& folder);
 Markup tuning_curves(const Summary& summary);
 Markup seed_anatomy(const Summary& summary);

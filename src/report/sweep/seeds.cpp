@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "report/chart/chart.h"
+#include "report/run/sections.h"
 #include "report/sweep/sections.h"
 
 namespace convnet::report {
@@ -52,25 +53,49 @@ Markup validation_against_test(const Summary& summary) {
                     {.title = "test accuracy", .percent = true}, all);
 }
 
+Dot run_dot(const Summary& summary, const ArmSummary& arm, const SeedResult& run,
+            const RunPages& pages) {
+  const double score = summary.score_of(run);
+  const std::string level = summary.metric.level(score);
+  const std::string outcome = run.status == RunStatus::diverged
+                                  ? "diverged, so it counts as " + level
+                              : run.failed ? "failed, and ended at chance with " + level
+                                           : level;
+  return {score, run.failed, run_name(arm.name, run.seed, run.fold) + ": " + outcome,
+          pages.of(arm, run)};
+}
+
+Markup linked_arms_table(const Summary& summary, const RunPages& pages) {
+  const Table figures = arms_table(summary);
+  std::vector<std::vector<Markup>> rows;
+  for (const auto& row : first_of(figures.rows, 1 + most_listed)) {
+    Markup& name = rows.emplace_back(as_markup(row)).front();
+    if (rows.size() > 1) name = link(pages.of(summary.arm_named(row.front())), name);
+  }
+  return card(figures.title, table(rows, figures.alignment));
+}
+
 }  // namespace
 
-Markup seed_strips(const Summary& summary) {
+Markup seed_strips(const Summary& summary, const RunPages& pages) {
   // A scale for each data set, with its name.
   std::map<Index, std::pair<std::string, std::vector<Strip>>> by_data;
   for (const ArmSummary& arm : first_of(summary.arms, most_listed)) {
     if (!arm.mean) continue;
     Strip strip{.name = arm.name, .remark = summary.metric.level(arm.mean), .centre = arm.mean};
-    if (summary.arms.size() <= colour_count)
+    if (summary.arms.size() <= colour_count) {
       strip.colour = static_cast<int>(&arm - summary.arms.data());
-    strip.interval = arm.ci95;
-    for (const SeedResult& run : arm.runs) {
-      (run.failed ? strip.crosses : strip.dots).push_back(summary.score_of(run));
     }
+    strip.page = pages.of(arm);
+    strip.interval = arm.ci95;
+    for (const SeedResult& run : arm.runs) strip.dots.push_back(run_dot(summary, arm, run, pages));
     by_data[arm.data_set].first = arm.data;
     by_data[arm.data_set].second.push_back(std::move(strip));
   }
   if (by_data.empty()) return {};
-  Markup code = first_only(most_listed, std::ssize(summary.arms), "arms");
+  Markup code =
+      html("<p>A dot opens its run's report, and an arm's name that of its first run.</p>") +
+      first_only(most_listed, std::ssize(summary.arms), "arms");
   for (const auto& [set, named] : by_data) {
     code += card(fmt::format("Every {}{}", summary.folds > 0 ? "run" : "seed",
                              by_data.size() > 1 ? ", " + named.first : ""),
@@ -79,7 +104,7 @@ Markup seed_strips(const Summary& summary) {
                              "the mean, with its 95% interval over {}s.",
                              summary.unit_name()));
   }
-  return code + first_rows(arms_table(summary));
+  return code + linked_arms_table(summary, pages);
 }
 
 Markup seed_anatomy(const Summary& summary) {
@@ -103,8 +128,7 @@ Markup seed_anatomy(const Summary& summary) {
                     "A dot is a run that learned. Each arm's best on validation is ringed.")) +
          card("Pictures and seeds", anatomy_table(summary),
               "Always wrong counts the test pictures that every seed gets wrong, and "
-              "seed-dependent those that only some do. "
-              "Leads are in points of accuracy.");
+              "seed-dependent those that only some do. Leads are in points of accuracy.");
 }
 
 }  // namespace convnet::report

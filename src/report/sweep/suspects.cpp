@@ -23,6 +23,9 @@ Markup suspect_tiles(const OutOfFold& finding, const Tensor& pixels) {
   shape.channels = static_cast<int>(pixels.shape[3]);
   std::vector<Image> pictures;
   std::vector<Markup> captions;
+  std::vector<std::string> labels;
+  for (const Suspect& it : finding.suspects) labels.insert(labels.end(), {it.label, it.predicted});
+  labels = told_apart(labels, 52);
   for (const Suspect& suspect : finding.suspects) {
     std::vector<std::uint8_t> bytes;
     for (const float value :
@@ -33,8 +36,9 @@ Markup suspect_tiles(const OutOfFold& finding, const Tensor& pixels) {
     const std::string name = suspect.file.empty()
                                  ? fmt::format("index {}", suspect.index)
                                  : std::filesystem::path(suspect.file).filename().string();
-    captions.push_back(html("<b>{} → {}</b><small>{}<br>{}</small>", shortened(suspect.label, 30),
-                            shortened(suspect.predicted, 30), percentage(suspect.probability, 0),
+    const std::size_t first = 2 * captions.size();
+    captions.push_back(html("<b>{} → {}</b><small>{}<br><span>{}</span></small>", labels[first],
+                            labels[first + 1], percentage(suspect.probability, 0),
                             shortened(name, 40)));
   }
   return tiles(pictures, 96, captions);
@@ -51,11 +55,11 @@ Markup out_of_fold_figures(const Summary& summary, const std::filesystem::path& 
     code += first_rows(recall_table(finding));
     if (finding.suspects.empty()) continue;
     const Tensor& pixels = pictures.tensors[fmt::to_string(&finding - summary.out_of_fold.data())];
-    code += card("Most likely to be mislabelled", suspect_tiles(finding, pixels),
-                 "Each is marked label → what the runs that did not train on it take it for. A "
-                 "hard picture with "
-                 "the right label can be here too, so look before changing any.") +
-            folded("Their files", first_rows(suspects_table(finding, finding.suspects.size())));
+    code +=
+        card("Most likely to be mislabelled", suspect_tiles(finding, pixels),
+             "Each is marked label → what the runs that did not train on it take it for. A "
+             "hard picture with the right label can be here too, so look before changing any.") +
+        folded("Their files", first_rows(suspects_table(finding, finding.suspects.size())));
   }
   return code;
 }

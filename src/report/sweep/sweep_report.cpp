@@ -4,6 +4,8 @@
 
 #include "io/file.h"
 #include "report/sweep/sections.h"
+#include "sweep/catch_up.h"
+#include "sweep/wording.h"
 
 namespace convnet {
 namespace report {
@@ -38,22 +40,33 @@ Ruler error_ruler(Metric metric) {
 void write_sweep_report(const std::filesystem::path& folder, const Summary& summary) {
   using namespace report;
   Markup body = html("<header><p class='name'>Sweep · {}</p>{}</header>\n", summary.name,
-                     sweep_verdict(summary));
+                     sweep_verdict(summary, folder));
+  const RunPages pages(folder);
+  const Markup anatomy =
+      section("Seed anatomy", summary.anatomy ? seed_anatomy(summary) : Markup{});
+  if (asks_about_spread(summary)) body += anatomy;
   const bool failures =
       std::ranges::any_of(summary.arms, [](const auto& it) { return it.failed > 0; });
   body += section("Effects", effect_figures(summary));
-  body += section(failures ? "Trainability map" : "Map of the arms", trainability_map(summary));
-  body += section(summary.folds > 0 ? "Runs" : "Seeds", seed_strips(summary));
+  body +=
+      section(failures ? "Trainability map" : "Map of the arms", trainability_map(summary, pages));
+  body += section(summary.folds > 0 ? "Runs" : "Seeds", seed_strips(summary, pages));
   if (!summary.pools_cells()) body += section("Comparisons", comparison_figures(summary));
   body += section("Out of fold", out_of_fold_figures(summary, folder));
-  body += section("Cost", cost_charts(summary));
+  body += section("Cost", cost_charts(summary, pages));
   body += section("Learning", arm_curves(summary, folder));
   body += section("Tuning", tuning_curves(summary));
-  if (summary.anatomy) body += section("Seed anatomy", seed_anatomy(summary));
+  if (!asks_about_spread(summary)) body += anatomy;
   Markup method = html("<p class='copy'>{}</p>", summary.method);
   for (const std::string& note : summary.notes) method += html("<p>{}</p>", note);
   body += section("Method", method);
   write_file(folder / report_file_name, page(summary.name + " · convnet sweep", body));
+}
+
+void write_sweep_report(const std::filesystem::path& folder, Team& team) {
+  Summary summary = current_summary(folder, team);
+  summary.going = has_run_under_way(summary, folder);
+  write_sweep_report(folder, summary);
 }
 
 SweepOptions with_reports(SweepOptions options) {

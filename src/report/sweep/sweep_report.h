@@ -11,10 +11,8 @@ namespace convnet {
 /// there.
 void write_sweep_report(const std::filesystem::path& folder, const Summary& summary);
 
-/// The same, for the folder's own summary.json.
-inline void write_sweep_report(const std::filesystem::path& folder) {
-  write_sweep_report(folder, read_summary(folder));
-}
+/// The same from the folder alone, with every run that has finished.
+void write_sweep_report(const std::filesystem::path& folder, Team& team);
 
 /// The options with which a sweep writes its own report, and one for each confirmation run.
 SweepOptions with_reports(SweepOptions options = {});

@@ -5,21 +5,34 @@
 #include "sweep/wording.h"
 
 namespace convnet::report {
+namespace {
 
-Markup sweep_verdict(const Summary& summary) {
+Markup way_on(const Summary& summary, const std::filesystem::path& folder) {
+  if (summary.going) return live_notice();
+  const Markup how = exists(folder / resume_file_name)
+                         ? html("run <code>sh {}</code> in its folder, or ", resume_file_name)
+                         : Markup{};
+  return notice(html(
+      "This sweep is unfinished. To carry on, {}give the same command again. The runs that have "
+      "finished are kept.",
+      how));
+}
+
+}  // namespace
+
+Markup sweep_verdict(const Summary& summary, const std::filesystem::path& folder) {
   const Headline headline = headline_of(summary);
   Markup code = html("<h1 class='sentence'>{}</h1>", headline.title);
-  for (const std::string& line : headline.lines) {
-    const bool warns = !summary.complete && &line == headline.lines.data();
-    code += warns ? notice(line) : html("<p class='lead'>{}</p>", line);
+  if (!summary.complete) code += way_on(summary, folder);
+  // The first line of an unfinished sweep says the same for a terminal.
+  for (const std::string& line : std::span(headline.lines).subspan(summary.complete ? 0 : 1)) {
+    code += html("<p class='lead'>{}</p>", line);
   }
 
-  Index tuning_runs = 0;
   Index failed = 0;
   std::set<std::string> data;
   for (const ArmSummary& arm : summary.arms) {
     failed += arm.failed;
-    for (const Candidate& candidate : arm.candidates) tuning_runs += std::ssize(candidate.runs);
     data.insert(arm.data);
   }
   Markup facts =
@@ -30,9 +43,9 @@ Markup sweep_verdict(const Summary& summary) {
   facts +=
       fact("Arms", with_commas(std::ssize(summary.arms)),
            fmt::format("seeds {}for each: {}", summary.complete ? "" : "planned ", summary.seeds));
-  facts +=
-      fact("Runs", with_commas(summary.runs_finished()),
-           summary.tuned.empty() ? "no tuning" : with_commas(tuning_runs) + " more for tuning");
+  facts += fact(
+      "Runs", with_commas(summary.runs_finished()),
+      summary.tuned.empty() ? "no tuning" : with_commas(summary.tune_runs) + " more for tuning");
   facts += fact("Failed", with_commas(failed), "diverged or at chance");
   facts += fact("Margin", summary.metric.margin(summary.margin), "the least that matters");
   return code + html("<dl class='facts'>{}</dl>", facts);

@@ -149,7 +149,8 @@ nb::tuple train_run(nb::handle given, const nb::bytes& resume, bool kept, Contro
   };
   control.report(0, 0);
   tell(listener, "begin", "training");
-  Run run = train(config, data, team, options);
+  Run run = kept ? train_with_live_report(config, data, team, options)
+                 : train(config, data, team, options);
   if (!request.folder.empty()) write_run_report(request.folder, config, data, run, team);
   const std::string result = cli::result_text(run, request.folder);
   const std::string advice = cli::advice_text(run.record, request.folder);
