@@ -13,7 +13,6 @@ using namespace convnet;
 namespace {
 
 constexpr const char* loopback = "127.0.0.1";
-constexpr std::size_t max_request_bytes = std::size_t{1} << 20;
 
 using httplib::Request;
 using httplib::Response;
@@ -38,23 +37,54 @@ bool is_bounded(const Request& request) {
          !request.has_header("Content-Encoding");
 }
 
-void guard(httplib::Server& server, int port) {
-  server.set_payload_max_length(max_request_bytes);
+void guard(httplib::Server& server, int port, const std::string& instance) {
+  server.set_payload_max_length(Demo::most_picture_bytes);
   server.set_default_headers({{"X-Content-Type-Options", "nosniff"},
                               {"X-Frame-Options", "DENY"},
-                              {"Cache-Control", "no-store"}});
+                              {"Cache-Control", "no-store"},
+                              {"Demo-Instance", instance}});
   // A refused request's unread body must not be taken for the next request.
   server.set_keep_alive_max_count(1);
   server.set_pre_routing_handler([port](const Request& request, Response& response) {
     if (!is_own(request, port)) {
       answer(response, 403, fmt::format("open http://{}:{}/", loopback, port));
-    } else if (request.method != "GET" && !is_bounded(request)) {
+    } else if (request.method != "GET" && request.method != "HEAD" && !is_bounded(request)) {
       answer(response, 411, "send an uncompressed body with a Content-Length");
+    } else if (request.is_multipart_form_data()) {
+      answer(response, 415, "send the picture itself, not a form: curl --data-binary @FILE");
     } else {
       return httplib::Server::HandlerResponse::Unhandled;
     }
     return httplib::Server::HandlerResponse::Handled;
   });
+}
+
+/// The body is read here, because the library would parse one that has curl's default type as a
+/// form, and refuse it past 8 KiB.
+void classify(Demo& demo, const Request& request, const httplib::ContentReader& read,
+              Response& response) {
+  const std::string name =
+      request.has_param("name") ? request.get_param_value("name") : "the request's body";
+  std::string picture;
+  const bool whole = read([&](const char* bytes, std::size_t count) {
+    picture.append(bytes, count);
+    return true;
+  });
+  if (!whole) {
+    return response.status == 413
+               ? answer(response, 413,
+                        fmt::format("{} is larger than the demo's limit of {} MiB", name,
+                                    Demo::most_picture_bytes >> 20))
+               : answer(response, 400, name + " is shorter than its Content-Length");
+  }
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
+  try {
+    response.set_content(demo.classify(picture, name, request.has_param("drawn")),
+                         "application/json");
+  } catch (const InputError& error) {
+    answer(response, 400, error.what());
+  }
 }
 
 /// Returns the port; 0 asks for any free one.
@@ -84,9 +114,9 @@ int main(int argc, char** argv) {
       .name = "convnet-demo",
       .usage = {"MODEL [--port N]"},
       .summary =
-          "Serves a drawing pad on 127.0.0.1 and prints its address. Draw a character, and see "
-          "the\n"
-          "model's probabilities and each layer's maps. MODEL is a model file or a run folder.",
+          "Serves a drawing pad on 127.0.0.1 and prints its address. Draw, or give it a picture,\n"
+          "and see the model's probabilities and each layer's maps. MODEL is a model file or a\n"
+          "run folder.",
       .examples = {"convnet-demo runs/first", "convnet-demo model.safetensors --port 8000"},
   });
   std::vector<std::string> operands;
@@ -106,23 +136,18 @@ int main(int argc, char** argv) {
     Demo demo(model, team);
     const std::string page =
         demo.page(std::filesystem::canonical(operands.front()).filename().string());
-    std::mutex one_at_a_time;
 
     httplib::Server server;
     port = bind_port(server, port);
-    guard(server, port);
+    guard(server, port, demo.instance());
     server.Get("/", [&](const Request& /*request*/, Response& response) {
       response.set_content(page, "text/html; charset=utf-8");
     });
-    server.Post("/classify", [&](const Request& request, Response& response) {
-      const std::scoped_lock lock(one_at_a_time);
-      try {
-        response.set_content(demo.classify(request.body, request.has_param("drawn")),
-                             "application/json");
-      } catch (const InputError& error) {
-        answer(response, 400, error.what());
-      }
-    });
+    server.Get("/alive",
+               [](const Request& /*request*/, Response& response) { response.status = 204; });
+    server.Post("/classify",
+                [&](const Request& request, Response& response,
+                    const httplib::ContentReader& read) { classify(demo, request, read, response); });
 
     const std::string url = fmt::format("http://{}:{}/", loopback, port);
     fmt::print("{}\n", json ? fmt::format(R"({{"url":"{}"}})", url) : url);

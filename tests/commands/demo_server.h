@@ -9,11 +9,11 @@
 
 namespace convnet::testing {
 
-/// convnet-demo on a free port, for as long as this object lives.
+/// convnet-demo for as long as this object lives. Port 0 is any free one.
 class DemoServer {
  public:
-  explicit DemoServer(const std::filesystem::path& model)
-      : process_({"convnet-demo", model}, model.parent_path()) {
+  explicit DemoServer(const std::filesystem::path& model, int port = 0)
+      : process_({"convnet-demo", model, "--port", std::to_string(port)}, model.parent_path()) {
     for (int waits = 0; !process_.peek().out.ends_with('\n'); ++waits) {
       if (waits == 6000) throw std::runtime_error("no demo: " + process_.peek().err);
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -24,6 +24,7 @@ class DemoServer {
 
   const std::string& url() const { return url_; }
   int port() const { return std::stoi(url_.substr(url_.rfind(':') + 1)); }
+  void signal(int number) const { process_.signal(number); }
 
  private:
   Process process_;

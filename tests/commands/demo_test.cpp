@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "commands/demo_photos.h"
 #include "commands/demo_server.h"
 #include "convnet/data/load.h"
 #include "convnet/train/record.h"
@@ -25,7 +26,11 @@ class DemoCommand : public ::testing::Test {
                            folder.path())
                   .status,
               0);
-    demo.emplace(folder / "run");
+    serve(folder / "run");
+  }
+
+  void serve(const std::filesystem::path& model) {
+    demo.emplace(model);
     own_host = fmt::format("Host: 127.0.0.1:{}\r\n", demo->port());
   }
 
@@ -48,6 +53,9 @@ class DemoCommand : public ::testing::Test {
     return ask("POST /classify",
                fmt::format("{}{}Content-Length: {}\r\n", own_host, headers, body.size()), body);
   }
+  static nlohmann::json json_in(const std::string& response) {
+    return nlohmann::json::parse(response.substr(response.find("\r\n\r\n")));
+  }
 
   testing::TempFolder folder;
   std::optional<testing::DemoServer> demo;
@@ -59,11 +67,30 @@ TEST_F(DemoCommand, AgreesWithEvalOnTestPictures) {
   const Data data = load_data({.source = "mnist-sample"}, team);
   const auto mistakes = read_evaluation(folder / "run").value().mistakes;
   for (const Mistake& mistake : std::span(mistakes).first(5)) {
-    const std::string response = post(encode_png(data.test.shape, data.test.image(mistake.index)));
-    const auto answer = nlohmann::json::parse(response.substr(response.find("\r\n\r\n")));
+    const auto answer = json_in(post(encode_png(data.test.shape, data.test.image(mistake.index))));
     EXPECT_EQ(answer["label"], data.classes[mistake.predicted]);
     EXPECT_NEAR(answer["probabilities"][mistake.predicted], mistake.probability, 1e-4);
   }
+}
+
+TEST_F(DemoCommand, AgreesWithPredictOnAPhonesPhotographOfAnyStatedType) {
+  serve(testing::train_on_photos(folder));
+  const std::string photo = testing::sideways_photo({3000, 4000});
+  ASSERT_GT(photo.size(), 8'000'000U);
+  folder.write("photo.jpg", photo);
+  const std::string table =
+      testing::run({"convnet-predict", "sides", "photo.jpg"}, folder.path()).out;
+  ASSERT_THAT(table, HasSubstr(testing::lit_from_above));
+
+  // The type is what curl states when it is told none.
+  const auto answer = json_in(post(photo, "Content-Type: application/x-www-form-urlencoded\r\n"));
+  EXPECT_EQ(answer["label"], testing::lit_from_above);
+  EXPECT_NEAR(answer["probabilities"][0], std::stod(table.substr(table.rfind(',') + 1)), 2e-6);
+}
+
+TEST_F(DemoCommand, AnswersHeadWithoutABody) {
+  EXPECT_THAT(ask("HEAD /", own_host),
+              ::testing::AllOf(StartsWith("HTTP/1.1 200"), ::testing::EndsWith("\r\n\r\n")));
 }
 
 TEST_F(DemoCommand, ServesOnlyItsOwnPageToItsOwnOrigin) {
@@ -84,7 +111,10 @@ TEST_F(DemoCommand, ServesOnlyItsOwnPageToItsOwnOrigin) {
 
 TEST_F(DemoCommand, RefusesBadAndUnboundedBodiesAndGoesOn) {
   EXPECT_THAT(post("no picture"), StartsWith("HTTP/1.1 400"));
-  EXPECT_THAT(post(std::string((1 << 20) + 1, 'x')), StartsWith("HTTP/1.1 413"));
+  EXPECT_THAT(post(std::string((64 << 20) + 1, 'x')),
+              ::testing::AllOf(StartsWith("HTTP/1.1 413"), HasSubstr("limit of 64 MiB")));
+  EXPECT_THAT(post("", "Content-Type: multipart/form-data; boundary=x\r\n"),
+              StartsWith("HTTP/1.1 415"));
   EXPECT_THAT(post("", "Content-Encoding: gzip\r\n"), StartsWith("HTTP/1.1 411"));
   EXPECT_THAT(ask("POST /classify", own_host + "Transfer-Encoding: chunked\r\n"),
               StartsWith("HTTP/1.1 411"));
