@@ -30,7 +30,7 @@ bench: all ## measure convnet beside PyTorch, which PYTHON must have; ARGS=--hel
 sweep: all ## run the shipped sweeps into runs/
 	CONVNET_BIN=$(BUILD)/bin tools/scripts/run-sweeps.sh $(ARGS)
 
-packages:
+packages: ## install the missing Debian packages, and nothing else
 	@tools/scripts/install-packages.sh $$(cat tools/scripts/debian-packages.txt)
 
 configure: packages
@@ -40,4 +40,4 @@ clean: ## remove the build folder
 	rm -rf $(BUILD)
 
 help: ## show this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile

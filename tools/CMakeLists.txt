@@ -15,6 +15,7 @@ foreach(main IN LISTS mains)
   add_dependencies(convnet_commands ${command})
   install(TARGETS ${command})
 endforeach()
+include(cmake/manual.cmake)
 
 if(CONVNET_PYTHON)
   add_subdirectory(python)

@@ -9,6 +9,8 @@
 
 #include <boost/program_options/parsers.hpp>
 
+#include "cli/completion.h"
+#include "cli/man_page.h"
 #include "cli/note.h"
 #include "cli/stop_signals.h"
 #include "convnet/core/error.h"
@@ -72,8 +74,19 @@ int Command::run(int argc, char** argv, const std::function<int()>& body) {
     note("{}: {}\n", help_.name, message);
     return status;
   };
+  const auto finish = [&](int status, std::string_view text = "") -> int {
+    std::cout << text;
+    if (std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    return fail("could not write the result to standard output", failed);
+  };
   try {
     options()("help,h", "show this help")("version", "show the version");
+    // These two serve the build and the shell, so --help leaves them out.
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (first == "--man" && argc == 2) return finish(done, man_page(help_, options_));
+    if (first == "--complete" && argc == 4) {
+      return finish(done, complete_line(help_, options_, argv[2], argv[3]));
+    }
     // Abbreviations would change their meaning whenever an option is added.
     const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
     const auto parsed = po::command_line_parser(argc, argv).options(options_).style(style).run();
@@ -95,10 +108,7 @@ int Command::run(int argc, char** argv, const std::function<int()>& body) {
       po::notify(values_);
       status = body();
     }
-    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      return fail("could not write the result to standard output", failed);
-    }
-    return status;
+    return finish(status);
   } catch (const po::unknown_option& error) {
     return fail(fmt::format("{}; {}", error.what(), option_hint(error.get_option_name())),
                 bad_input);

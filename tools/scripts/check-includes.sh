@@ -25,8 +25,9 @@ includes=$(grep -rnE '^#include ".*/' src include | sed -E "$by_module")
 faults=$(
   for folder in src/*/; do
     module=$(basename "$folder")
+    allowed=${may_use[$module]:?is a module that this script does not list}
     grep -E "^(src|include/convnet)/$module/" <<<"$includes" |
-      grep -vE "\"(convnet/)?(${may_use[$module]})/" || true
+      grep -vE "\"(convnet/)?($allowed)/" || true
   done
   grep -rnE '^#include "' include | grep -v '"convnet/' || true
   grep -rnE '^#include <(oneapi|dnnl|hwy)' src include tools | grep -v '^src/engine/' || true

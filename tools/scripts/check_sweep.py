@@ -1,9 +1,7 @@
 #!/usr/bin/env python3
-"""Recomputes a sweep's summary.json from its runs' files with SciPy, and lists what disagrees.
+"""Recomputes a sweep's summary.json from its runs' files with SciPy, and lists what disagrees."""
 
-Usage: check_sweep.py SWEEP_FOLDER...
-"""
-
+import argparse
 import csv
 import json
 import sys
@@ -420,10 +418,13 @@ def check(folder: Path) -> bool:
 
 
 def main() -> int:
-    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
-        print(__doc__, file=sys.stderr)
-        return 2
-    passed = [check(Path(folder)) for folder in sys.argv[1:]]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, metavar="SWEEP_FOLDER")
+    folders = parser.parse_args().folders
+    for folder in folders:
+        if not (folder / "summary.json").is_file():
+            parser.error(f"{folder} has no summary.json")
+    passed = [check(folder) for folder in folders]
     return 0 if all(passed) else 1
 
 

@@ -22,6 +22,7 @@ RECORD = odd_shapes.CHECKOUT / "tests/train/pytorch_steps.txt"
 # A bias before batch norm has no gradient but rounding noise, which Adam would scale up to steps.
 BATCH_NORM = "net.batch_norm=true conv1.bias=false conv2.bias=false conv3.bias=false"
 ADAM = "train.learning_rate=0.002 train.optimizer=adam"
+ADAMW = "train.learning_rate=0.002 train.optimizer=adamw"
 MUON = "train.learning_rate=0.02 train.optimizer=muon"
 WEIGHTED = "train.class_weights=balanced train.batch_size=9"
 STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
@@ -37,7 +38,7 @@ STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
     "clip": "train.clip=0.5 train.momentum=0.5 train.l2=0.01",
     "adam": ADAM,
     "adam_l2": f"{ADAM} train.l2=0.01 train.beta1=0.8 train.beta2=0.95 train.epsilon=1e-4",
-    "adamw": f"{ADAM}w train.weight_decay=0.5",
+    "adamw": f"{ADAMW} train.weight_decay=0.5",
     "muon": MUON,
     "muon_tall": f"{MUON} conv1.filters=21 train.nesterov=false train.weight_decay=0.1",
     "linear_schedule": "train.schedule=linear",
@@ -49,12 +50,12 @@ STACKS = {name: f"net.activation={name}" for name in odd_shapes.ACTIVATIONS} | {
     "ema": "train.ema=0.7",
     "batch_norm": "net.batch_norm=true net.activation=silu",
     "batch_norm_last": f"{BATCH_NORM} conv4.batch_norm=true conv4.bias=false",
-    "batch_norm_adamw_ema": f"{BATCH_NORM} {ADAM}w train.ema=0.8 train.clip=1",
+    "batch_norm_adamw_ema": f"{BATCH_NORM} {ADAMW} train.ema=0.8 train.clip=1",
     "last_batch_of_one": "train.batch_size=9 net.batch_norm=true",
     "class_weights": WEIGHTED,
     "class_weights_smoothing": f"{WEIGHTED} train.label_smoothing=0.3",
     "class_weights_mse": f"{WEIGHTED} train.loss=mse",
-    "freeze_first": f"{BATCH_NORM} {ADAM}w train.freeze=conv1 train.ema=0.8 train.clip=0.3",
+    "freeze_first": f"{BATCH_NORM} {ADAMW} train.freeze=conv1 train.ema=0.8 train.clip=0.3",
     "freeze_middle": f"{BATCH_NORM} {MUON} train.freeze=conv2 train.weight_decay=0.1",
     "freeze_last": "net.batch_norm=true train.freeze=conv4 train.momentum=0.9 train.l2=0.05",
 }
@@ -63,7 +64,7 @@ GRAPHS = odd_shapes.GRAPH_CORNERS | {
     # Its rounding can change which of two close values is the maximum.
     "winograd": "net.algorithm=winograd pool1.type=average",
     "batch_norm": "net.batch_norm=true net.activation=silu",
-    "adamw_clip": f"{ADAM}w train.clip=0.5",
+    "adamw_clip": f"{ADAMW} train.clip=0.5",
     "muon": MUON,
     "freeze_hidden": "net.batch_norm=true train.freeze=hidden",
 }
@@ -212,7 +213,8 @@ def compare(commands: Path, folder: Path, name: str) -> tuple[float, str]:
         f"[{name}]\nconfig = {config}\nset = {', '.join(settings)}\nloss = {loss:.8f}\n"
         f"distance = {float(moved.norm()):.8f}\nprojection = {float(moved @ probe.double()):.8f}\n"
     )
-    return max(errors), section
+    # Python's max would pass over a NaN.
+    return float(torch.tensor(errors).max()), section
 
 
 def main() -> None:

@@ -1,11 +1,16 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Fuzzes the parsers with libFuzzer, ASan and UBSan, one target after another.
-# Usage: tools/scripts/fuzz.sh [SECONDS] [pictures|tables|files|networks]...
+# Usage: tools/scripts/fuzz.sh [SECONDS [pictures|tables|files|networks]...]
 # Needs clang and libomp-dev. The build, the corpora and any findings go to build-fuzz/.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 seconds=${1:-300}
+# libFuzzer would read anything else as 0, and never stop.
+if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
+  echo "fuzz.sh: '$seconds' is not a number of seconds; that goes before the targets" >&2
+  exit 2
+fi
 targets=("${@:2}")
 [ ${#targets[@]} -gt 0 ] || targets=(pictures tables files networks)
 out=build-fuzz

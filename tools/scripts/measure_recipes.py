@@ -57,7 +57,10 @@ class Result:
 
 def json_from(*command: object) -> Any:
     words = [*map(str, command), "--json"]
-    return json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
+    done = subprocess.run(words, stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0:
+        raise SystemExit(done.returncode)  # the command has said why
+    return json.loads(done.stdout)
 
 
 def measure(recipe: Recipe, data: str, commands: Path, out: Path) -> Result:
@@ -118,7 +121,7 @@ def draw_chart(results: list[Result], file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=CHECKOUT / "build/bin", help="our commands")
-    parser.add_argument("--out", type=Path, default=Path("runs/recipes"), help="for the runs")
+    parser.add_argument("--out", type=Path, default=Path("runs/recipes"), help="for runs and chart")
     parser.add_argument("--emnist", help="the data for emnist_mlp1000, which is otherwise left out")
     parser.add_argument("--cifar10", help="the same for cifar_record")
     options = parser.parse_args()

@@ -35,8 +35,8 @@ def grouped_folds(groups: int, folds: int) -> dict[str, ArrayLike]:
 
 
 def figures() -> dict[str, ArrayLike]:
-    """The scores have many ties; class 3 is predicted but absent, 4 is present but never
-    predicted, 5 is neither."""
+    """Many samples tie; class 3 is predicted but absent, 4 is present but never predicted, 5 is
+    neither. Where a sample's own scores tie, scikit-learn's top-k differs from ours."""
     labels = np.array([0, 1, 2, 4, 0, 0, 1])[np.arange(SAMPLES) % 7]
     # Ties come from whole rows that repeat, so that no rounding can part them.
     rows = odd_shapes.scrambled(17 * CLASSES).reshape(17, CLASSES) / 32 - [0, 0, 0, 0, 8, 9]
