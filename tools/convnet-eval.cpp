@@ -174,7 +174,7 @@ int run_command(Arguments& arguments) {
 int main(int argc, char** argv) {
   Command command(
       {.name = "convnet-eval",
-       .usage = {"MODEL... --data D [OPTIONS]"},
+       .usage = {"MODEL... [--data D] [OPTIONS]"},
        .summary = "Scores a model on labelled data: accuracy, loss, calibration, each class's "
                   "figures and the\n"
                   "confusion matrix. MODEL is a model file or a run folder. Several make an "

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include "convnet/data/load.h"
 #include "convnet/model/model_file.h"
@@ -80,6 +81,29 @@ TEST_F(PictureCommands, DataIsFoundByName) {
               HasSubstr("no file, folder or data set named 'my-digits'"));
   EXPECT_EQ(run(command, folder.path(), {"CONVNET_DATA=nowhere:sets"}).status, 0);
   EXPECT_TRUE(exists(folder / "png/test/0/0.png"));
+}
+
+TEST_F(PictureCommands, EvalReadsBytesOnTheScaleOfTraining) {
+  // Each set has the same pictures, at so many times the brightness.
+  for (const int gain : {1, 5, 17}) {
+    for (Index at = 0; at < 60; ++at) {
+      Image picture = digit(at);
+      for (std::uint8_t& value : picture.pixels) value = value / 17 * gain;
+      folder.write(
+          fmt::format("x{}/{}/{}/{}.png", gain, at < 40 ? "train" : "test", at / 2 % 2, at),
+          encode_png(picture.shape, picture.pixels));
+    }
+  }
+  train("x1", "range = 0,15");
+  const auto loss_of = [&](std::vector<std::string> more) {
+    more.insert(more.begin(), {"convnet-eval", "run", "--json"});
+    return nlohmann::json::parse(succeed(more)).at("loss").get<double>();
+  };
+  const double recorded =
+      nlohmann::json::parse(contents_of(folder / "run/evaluation.json")).at("loss");
+  EXPECT_NEAR(loss_of({}), recorded, 1e-6);
+  EXPECT_NEAR(loss_of({"--data", "x5", "--set", "data.range=0,75"}), recorded, 1e-6);
+  EXPECT_NEAR(loss_of({"--data", "x17", "--set", "data.range=0,255"}), recorded, 1e-6);
 }
 
 TEST_F(PictureCommands, PredictAgreesWithEvalAndMapsACanvas) {

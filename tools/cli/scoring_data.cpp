@@ -54,7 +54,11 @@ DataRequest scoring_request(const DataConfig& config, Part part, const Model& mo
   DataRequest request = data_request(config);
   request.size = model.architecture.input().extent();
   request.channels = model.architecture.input().channels;
-  request.preparation = {config.range ? config.range : model.preparation.range, config.fit};
+  // Another range is in the units of this data, whose depth only reading can tell.
+  if (!config.range || config.range == model.preparation.range) {
+    request.preparation = model.preparation;
+    request.preparation->fit = config.fit;
+  }
   request.classes = model.classes;
   request.parts = part == Part::validation ? std::vector{Part::train, part} : std::vector{part};
   return request;
