@@ -24,7 +24,7 @@ int predict(const Model& model, std::span<const std::string> paths, DataRequest 
   std::vector<cli::Input> inputs;
   std::map<std::filesystem::path, std::size_t> sets;
   for (std::size_t at = 0; at < paths.size(); ++at) {
-    const std::vector<Location> pictures = find_pictures(paths[at], team);
+    const std::vector<Location> pictures = find_pictures(paths[at], request.subset, team);
     // Pictures that are named one by one, as a shell's pattern does, belong with their neighbours.
     const std::filesystem::path path = paths[at];
     const bool single = pictures.size() == 1 && pictures.front().path == paths[at];

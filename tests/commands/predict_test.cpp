@@ -106,6 +106,21 @@ TEST_F(PictureCommands, EvalReadsBytesOnTheScaleOfTraining) {
   EXPECT_NEAR(loss_of({"--data", "x17", "--set", "data.range=0,255"}), recorded, 1e-6);
 }
 
+TEST_F(PictureCommands, PredictTakesTheSubsetOfAFolderAndMissesNoArchive) {
+  succeed({"idx2png", sample, "--out", "png", "--limit", "20"});
+  train("png");
+  EXPECT_EQ(predict({"png"}).size(), 1 + 40);
+  const Rows rows = predict({"png", "--subset", "test"});
+  ASSERT_EQ(rows.size(), 1 + 20);
+  EXPECT_THAT(rows.back()[0], HasSubstr("png/test/"));
+
+  folder.write("png/more.zip", "PK\3\4");
+  const Outcome damaged = try_predict({"png"});
+  EXPECT_EQ(damaged.status, 2);
+  EXPECT_THAT(damaged.err, HasSubstr("--subset=-more.zip"));
+  EXPECT_EQ(predict({"png", "--subset=-more.zip"}).size(), 1 + 40);
+}
+
 TEST_F(PictureCommands, PredictAgreesWithEvalAndMapsACanvas) {
   train(sample);
   const Rows rows = predict({sample + "/test-images-idx3-ubyte.gz", "--scores"});
