@@ -93,6 +93,21 @@ TEST_F(Manifests, AnArchiveBesideItsUnpackedContentsIsReadOnce) {
   EXPECT_THAT(fault(), HasSubstr("but not all"));
 }
 
+TEST_F(Manifests, AFileOfTheSameNameIsACopyOnlyIfItsContentIs) {
+  const std::string rows = table();
+  folder.write("tables/train.csv", rows);
+  folder.write("tables/train.csv.gz", gzip(rows));
+  EXPECT_THAT(load("tables").manifest, Contains("left out copies: train.csv.gz"));
+  folder.write("tables/sample/train.csv", rows.substr(0, rows.find('\n', rows.size() / 2) + 1));
+  write_arrays("arrays/train_{}.npy", 0, 12);
+  write_arrays("arrays/sample/train_{}.npy", 0, 6);
+  for (const char* name : {"tables", "arrays"}) {
+    SCOPED_TRACE(name);
+    EXPECT_THAT(fault(name), AllOf(HasSubstr("sample/train"), HasSubstr("data.subset")));
+    expect_samples(load(name, {.subset = "-sample"}).train);
+  }
+}
+
 TEST_F(Manifests, PartFoldersAreThoseWhoseSiblingsAreParts) {
   for (const char* name :
        {"bus/a.png", "car/a.png", "ship/a.png", "train/steam/a.png", "train/diesel/a.png"}) {

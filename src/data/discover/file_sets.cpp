@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "convnet/core/error.h"
 #include "core/text.h"
 #include "data/read/cifar.h"
+#include "io/stream.h"
 
 namespace convnet {
 
@@ -30,11 +32,29 @@ bool holds_labels(const DataFile& file) {
   return file.hints.role == Role::labels && file.kind < DataFile::foreign;
 }
 
+/// Once unpacked. An array's header holds its size, so the start of a large one will do.
+bool same_content(const DataFile& first, const DataFile& second) {
+  constexpr Index block = Index{1} << 20;
+  try {
+    Stream one(first.location);
+    Stream other(second.location);
+    std::string ours(block, 0);
+    std::string theirs(block, 0);
+    while (true) {
+      const Index size = one.read(ours.data(), block);
+      if (other.read(theirs.data(), block) != size || ours != theirs) return false;
+      if (size < block || first.kind == DataFile::array) return true;
+    }
+  } catch (const InputError&) {
+    return true;  // a damaged copy; if it is the one that is kept, reading it reports that
+  }
+}
+
 /// Keeps one of each group of files that are the same but for packing, a sound one if there is one.
 void drop_copies(Survey& found) {
   std::stable_partition(found.files.begin(), found.files.end(),
                         [](const DataFile& file) { return file.fault.empty(); });
-  std::set<std::pair<std::vector<std::string>, NameHints>> seen;
+  std::map<std::pair<std::vector<std::string>, NameHints>, DataFile> kept;
   std::erase_if(found.files, [&](const DataFile& file) {
     if (file.kind >= DataFile::foreign ||
         lower_case(file.name).find(".npz/") != std::string::npos) {
@@ -46,7 +66,9 @@ void drop_copies(Survey& found) {
     // A folder or an archive that is named after its one file repeats that file's numbers.
     hints.numbers.erase(std::unique(hints.numbers.begin(), hints.numbers.end()),
                         hints.numbers.end());
-    if (seen.emplace(std::move(words), std::move(hints)).second) return false;
+    const auto [namesake, fresh] = kept.try_emplace({std::move(words), std::move(hints)}, file);
+    // A sample or an older version has the same name too.
+    if (fresh || (file.fault.empty() && !same_content(namesake->second, file))) return false;
     found.copies.push_back(file.name);
     return true;
   });
