@@ -7,6 +7,7 @@
 #include "io/codecs/codecs.h"
 #include "io/file.h"
 #include "io/format.h"
+#include "io/gzip.h"
 #include "io/limits.h"
 #include "io/stream.h"
 
@@ -95,9 +96,11 @@ RawImage decode_raw_image(std::string_view bytes, std::string_view name) {
 }
 
 RawImage read_raw_image(const Location& file) {
-  return decode_raw_image(file.archive ? Stream(file).read_rest(limits::picture_file_bytes)
-                                       : read_file(file.path, limits::picture_file_bytes),
-                          file.path);
+  constexpr Index most = limits::picture_file_bytes;
+  // Unlike a Stream, read_file takes a pipe, and reads a file in one call.
+  std::string bytes = file.archive ? Stream(file).read_rest(most) : read_file(file.path, most);
+  if (is_gzip(bytes)) bytes = Stream(file.path, std::move(bytes)).read_rest(most);
+  return decode_raw_image(bytes, file.path);
 }
 
 void transpose(Image& picture) {

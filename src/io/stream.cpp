@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "io/archive.h"
 #include "io/file.h"
+#include "io/gzip.h"
 
 namespace convnet {
 
@@ -62,7 +63,7 @@ Stream::Stream(std::string name, std::unique_ptr<ByteSource> source)
     throw InputError("{} is not a regular file; save the data to one first", name_);
   }
   // Twice, because some servers pack a .gz file again on its way.
-  for (int layer = 0; layer < 2 && peek(2) == "\x1f\x8b"; ++layer) {
+  for (int layer = 0; layer < 2 && is_gzip(peek(2)); ++layer) {
     source_ = std::make_unique<Peekable>(inflate(std::move(source_), name_));
     packed_ = true;
   }

@@ -108,6 +108,12 @@ TEST_F(Manifests, AFileOfTheSameNameIsACopyOnlyIfItsContentIs) {
   }
 }
 
+TEST_F(Manifests, PicturesMayBeGzipped) {
+  for (const auto& [name, bytes] : tree("train/{1}.png.gz")) folder.write(name, gzip(bytes));
+  folder.write("train.csv", "id,label\n" + listing("{1},{0}\n"));
+  expect_samples(load().train);
+}
+
 TEST_F(Manifests, PartFoldersAreThoseWhoseSiblingsAreParts) {
   for (const char* name :
        {"bus/a.png", "car/a.png", "ship/a.png", "train/steam/a.png", "train/diesel/a.png"}) {

@@ -189,7 +189,9 @@ bool has_picture_name(std::string_view path) {
 }
 
 std::string_view picture_stem(std::string_view name) {
-  return has_picture_name(name) ? name.substr(0, name.rfind('.')) : name;
+  if (!has_picture_name(name)) return name;
+  const std::string_view stem = name.substr(0, name.rfind('.'));
+  return extension_of(name, false) == "gz" ? picture_stem(stem) : stem;
 }
 
 bool is_packing_word(std::string_view word) {
