@@ -59,7 +59,10 @@ std::string class_of_folder(std::string_view name) {
     text += byte.value_or(name[at]);
     if (byte) at += 2;
   }
-  if (escape_file_name(text) != name) text = name;
+  return comparable_name(escape_file_name(text) == name ? text : std::string(name));
+}
+
+std::string comparable_name(std::string text) {
   if (decode_text(text) != text) {
     text =
         escape_bytes(text, [](unsigned char letter, std::size_t /*at*/) { return letter > 0x7f; });

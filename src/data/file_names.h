@@ -11,8 +11,11 @@ namespace convnet {
 std::string as_file_name(std::string_view text);
 
 /// The class that a folder of this name stands for. It undoes as_file_name() and nothing else, and
-/// spells bytes that are not UTF-8 as %E9.
+/// gives a comparable_name().
 std::string class_of_folder(std::string_view name);
+
+/// Equal for names that look the same: in normal_form(), with bytes that are not UTF-8 as %E9.
+std::string comparable_name(std::string text);
 
 /// In a folder whose name had to be cut, this file holds all of it.
 constexpr std::string_view class_name_file = "class-name.txt";

@@ -114,6 +114,25 @@ TEST_F(Manifests, PicturesMayBeGzipped) {
   expect_samples(load().train);
 }
 
+TEST_F(Manifests, GroupsThatLookTheSameAreOne) {
+  // Composed, decomposed as macOS stores it, and with a spreadsheet's no-break space.
+  const std::array<std::string, 3> spellings{"Zo\u00eb", "Zoe\u0308", "Zo\u00eb\u00a0"};
+  std::string rows = "id,label,patient\n";
+  for (int at = 0; at < count; ++at) {
+    const std::string& patient = spellings[at % 3];
+    folder.write(fmt::format("folders/{}/{}/{}.png", +labels[at], patient, at), png(at));
+    folder.write(fmt::format("listed/{}.png", at), png(at));
+    rows += fmt::format("{},{},{}\n", at, +labels[at], patient);
+  }
+  folder.write("listed/labels.csv", rows);
+  folder.write("arrays/labels.csv", rows);
+  folder.write("arrays/images.npy", npy_images());
+  const std::vector<std::string> one_group(count, spellings[0]);
+  EXPECT_EQ(load("folders", {.group = "folder"}).train.groups, one_group);
+  EXPECT_EQ(load("listed", {.group = "patient"}).train.groups, one_group);
+  EXPECT_EQ(load("arrays", {.group = "patient"}).train.groups, one_group);
+}
+
 TEST_F(Manifests, PartFoldersAreThoseWhoseSiblingsAreParts) {
   for (const char* name :
        {"bus/a.png", "car/a.png", "ship/a.png", "train/steam/a.png", "train/diesel/a.png"}) {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/text.h"
+#include "data/file_names.h"
 #include "io/csv_reader.h"
 
 namespace convnet {
@@ -180,6 +181,8 @@ std::string plain_number(std::string_view text) {
   const std::size_t start = std::min(text.find_first_not_of('0'), end - 1);
   return std::string(text.substr(start, end - start));
 }
+
+std::string group_named(std::string cell) { return plain_number(comparable_name(std::move(cell))); }
 
 bool has_picture_name(std::string_view path) {
   return is_one_of(extension_of(path),

@@ -29,6 +29,9 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 /// "7" for "007" and "7.0"; any other text as it is.
 std::string plain_number(std::string_view text);
 
+/// The group that a table's cell stands for, however it is spelt.
+std::string group_named(std::string cell);
+
 /// Whether the name is that of a picture, in a format that is read or not.
 bool has_picture_name(std::string_view path);
 /// The name less a picture's extension.

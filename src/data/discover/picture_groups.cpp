@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "convnet/core/error.h"
-#include "io/file.h"
+#include "data/file_names.h"
 
 namespace convnet {
 namespace {
@@ -56,7 +56,7 @@ std::vector<std::string> groups_by_folder(std::span<const Picture> pictures, con
   std::vector<std::string> groups(pictures.size());
   std::ranges::transform(pictures, groups.begin(), [&](const Picture& picture) {
     const FolderNames& path = paths[picture.folder];
-    return level < path.size() ? decode_text(path[level]) : "";
+    return level < path.size() ? comparable_name(path[level]) : "";
   });
   return groups;
 }
@@ -70,7 +70,7 @@ std::vector<std::string> groups_by_table(std::span<const Picture> pictures,
     for (Index row = 0; row < std::ssize(table.pictures); ++row) {
       const Index picture = table.pictures[row];
       if (picture < 0 || column[row].empty()) continue;
-      const std::string name = plain_number(column[row]);
+      const std::string name = group_named(column[row]);
       if (!groups[picture].empty() && groups[picture] != name) {
         throw InputError("{}, line {}: {} is already in the group '{}'; each picture needs one",
                          table.file->location.path, table.lines[row], pictures[picture].file.path,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "convnet/core/error.h"
+#include "data/file_names.h"
 #include "data/read/arrays.h"
 #include "data/read/read_part.h"
 #include "io/memory_array.h"
@@ -61,7 +62,7 @@ void add_groups_in_memory(const DataRequest& request, Dataset& train) {
   train.groups.resize(train.size());
   for (std::string& group : train.groups) {
     if (reader.header().type.is_text()) {
-      group = reader.read_text();
+      group = comparable_name(reader.read_text());
       continue;
     }
     double number = 0;

@@ -103,7 +103,7 @@ class TablePass {
 
   std::string group_in(const Line& row, Index column) const {
     const std::vector<std::string_view> fields = split_fields(row.text, layout_.separator);
-    return column < std::ssize(fields) ? plain_number(cell_text(fields[column])) : "";
+    return column < std::ssize(fields) ? group_named(cell_text(fields[column])) : "";
   }
 
   /// Pages that are never written cost nothing, so a generous guess is cheaper than growing.

@@ -248,7 +248,7 @@ void join_labels(const TextTable& table, std::string_view choice, std::string_vi
     const Labels& labels = found->labels;
     const Index row = rows ? (*rows)[sample] : sample;
     part.data.labels.push_back(names.index_of(labels.names[labels.indices[row]]));
-    if (groups) part.data.groups.push_back(plain_number(table.columns[*groups][row]));
+    if (groups) part.data.groups.push_back(group_named(table.columns[*groups][row]));
   }
   if (!group.empty() && part.data.groups.empty()) {
     part.why_ungrouped = missing_column_text(table.file, group, table.names(), all);
