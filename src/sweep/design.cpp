@@ -49,23 +49,27 @@ Design::Design(Plan plan, Team& team, const std::function<void(Index, Index)>& l
   for_each_arm(
       [&](std::size_t arm) { sections.push_back(tuned_text(arm, candidates[0]).resolve().data); });
   first_seed_ = tuned_text(0, candidates[0]).resolve().seed;
-  std::map<std::vector<std::string>, Index> sets;
   for (DataConfig& section : sections) {
     auto& folds = data_.emplace_back(1, &cache_.get(section, team, loading));
     while (std::ssize(folds) < plan_.folds) {
       ++section.fold;
       folds.push_back(&cache_.get(section, team, loading));
     }
-    const Data& source = *folds[0]->source;
-    const std::vector<std::string> origin{source.name,         source.path,
-                                          source.subset,       section.test_path,
-                                          section.labels_path, section.label_column};
-    data_sets_.push_back(sets.emplace(origin, std::ssize(sets)).first->second);
   }
 
   const bool all_tested =
       std::ranges::none_of(data_, [](const auto& folds) { return folds[0]->test.empty(); });
   score_ = plan_.score.value_or(all_tested ? Part::test : Part::validation);
+  const bool scores_supplied = score_ == Part::validation && plan_.folds == 0;
+  std::map<std::vector<std::string>, Index> sets;
+  for (std::size_t arm = 0; arm < sections.size(); ++arm) {
+    const Data& source = *data(arm).source;
+    const DataConfig& section = sections[arm];
+    std::vector<std::string> origin{source.name,       source.path,         source.subset,
+                                    section.test_path, section.labels_path, section.label_column};
+    if (scores_supplied) origin.push_back(section.validation_path);
+    data_sets_.push_back(sets.emplace(std::move(origin), std::ssize(sets)).first->second);
+  }
   check_compared_key();
   for_each_arm([&](std::size_t arm) {
     for (const RunData* parts : data_[arm]) check_parts(*parts);

@@ -215,6 +215,14 @@ TEST_F(TinySweep, ManyArmsAreComparedWithTheFirst) {
   EXPECT_EQ(summary.comparisons.back().a, "conv1.filters=1");
 }
 
+TEST_F(TinySweep, ArmsThatAreScoredOnDifferentValidationSetsAreNotCompared) {
+  folder.write("near.csv", noisy_pictures_csv(30, 3));
+  folder.write("far.csv", noisy_pictures_csv(30, 4));
+  const std::string arms = "seeds = 2\n[vary]\ndata.validation_path = near.csv, far.csv";
+  EXPECT_EQ(finish(arms, "tested").comparisons.size(), 1);
+  EXPECT_TRUE(finish("score = validation\n" + arms).comparisons.empty());
+}
+
 TEST_F(TinySweep, NamesStayTextInEveryOutput) {
   folder.write("=<b>|$x_%&.cfg", contents_of(folder / "wide.cfg"));
   finish("seeds = 2\n[vary]\narch = tiny.cfg, =<b>|$x_%&.cfg");
