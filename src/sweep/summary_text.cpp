@@ -26,7 +26,7 @@ std::string markdown_text(std::string_view text) {
       {'\\', "\\\\"}, {'`', "\\`"},  {'*', "\\*"},   {'_', "\\_"}, {'[', "\\["},
       {']', "\\]"},   {'|', "\\|"},  {'~', "\\~"},   {'$', "\\$"}, {'#', "\\#"},
       {'<', "&lt;"},  {'>', "&gt;"}, {'&', "&amp;"}, {'\n', " "}};
-  return replace_letters(text, escapes);
+  return replace_letters(printable(text), escapes);
 }
 
 std::string latex_text(std::string_view text) {
@@ -46,8 +46,12 @@ std::string latex_text(std::string_view text) {
                                                         {'%', "\\%"},
                                                         {'[', "{[}"},
                                                         {'*', "{*}"},
+                                                        {'`', "\\`{}"},
                                                         {'\n', " "}};
-  return replace_letters(text, escapes);
+  std::string safe = replace_letters(printable(text), escapes);
+  // Two hyphens would be set as a dash.
+  for (std::size_t at = 0; (at = safe.find("--", at)) != safe.npos;) safe.insert(++at, "{}");
+  return safe;
 }
 
 std::string joined_cells(std::vector<std::string> row, std::string (*escape)(std::string_view),

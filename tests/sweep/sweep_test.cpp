@@ -223,6 +223,14 @@ TEST_F(TinySweep, ArmsThatAreScoredOnDifferentValidationSetsAreNotCompared) {
   EXPECT_TRUE(finish("score = validation\n" + arms).comparisons.empty());
 }
 
+TEST_F(TinySweep, HyphensAndControlCharactersStayTextInAPaper) {
+  Summary summary = finish("seeds = 1");
+  summary.notes = {"a---b `c\r\x1b"};
+  EXPECT_THAT(to_latex(summary),
+              HasSubstr(R"(a-{}-{}-b \`{}c\textbackslash{}x0d\textbackslash{}x1b)"));
+  EXPECT_THAT(to_markdown(summary), HasSubstr(R"(a---b \`c\\x0d\\x1b)"));
+}
+
 TEST_F(TinySweep, NamesStayTextInEveryOutput) {
   folder.write("=<b>|$x_%&.cfg", contents_of(folder / "wide.cfg"));
   finish("seeds = 2\n[vary]\narch = tiny.cfg, =<b>|$x_%&.cfg");
