@@ -15,6 +15,7 @@
 #include "convnet/core/error.h"
 #include "core/text.h"
 #include "engine/processor.h"
+#include "io/json.h"
 #include "train/benchmark.h"
 
 namespace {
@@ -97,8 +98,7 @@ void print_profile(const nlohmann::ordered_json& layers, const Benchmark& result
   }
   fmt::print(
       "{:<29}{:>10.2f}\n\nTimes are summed over threads. Tasks are for each of {} microbatches. "
-      "Peak is "
-      "{:.0f} GFLOP/s a core.\n",
+      "Peak is {:.0f} GFLOP/s a core.\n",
       "update and waiting", result.other_seconds * 1e6, result.microbatches,
       2e-9 * result.peak_multiply_adds);
 }
@@ -130,9 +130,9 @@ void print_scaling(const Scaling& scaling, int workers, double measured_speed_up
   if (workers > 1)
     fmt::print(" Measured speed-up on {} workers: {:.1f}x.", workers, measured_speed_up);
   fmt::print(
-      "\n\n{}\nPredicted, not measured: each team's tasks were timed on one core, and replayed "
-      "with "
-      "{:g} us a worker\nfor each barrier. Real cores also share caches and memory, and gain "
+      "\n\n{}\n"
+      "Predicted, not measured: each team's tasks were timed on one core, and replayed with\n"
+      "{:g} us a worker for each barrier. Real cores also share caches and memory, and gain "
       "less.\n",
       format_table(cells, ">"), barrier_seconds_per_worker * 1e6);
 }
@@ -195,7 +195,7 @@ int main(int argc, char** argv) {
       scaling = predict_scaling(config, options, team_sizes);
       if (scaling->too_large > 0) {
         cli::note(
-            "note: no prediction for {} workers or more, whose step needs more memory than "
+            "Note: no prediction for {} workers or more, whose step needs more memory than "
             "is at hand\n",
             scaling->too_large);
       }
@@ -215,7 +215,7 @@ int main(int argc, char** argv) {
                                     {"layers", layers},
                                     {"other_microseconds", result.other_seconds * 1e6}};
       if (scaling) object["scaling"] = scaling_of(*scaling, speed_up);
-      fmt::print("{}\n", object.dump(2));
+      fmt::print("{}\n", json_text(object, 2));
       return cli::done;
     }
     fmt::print("{:.0f} images/s: {}, batch {}, threads {}, {}, oneDNN {}\n\n",

@@ -13,11 +13,10 @@ int main(int argc, char** argv) {
   cli::Command command({
       .name = "convnet-doctor",
       .usage = {"--arch CFG [--data D] [--set SECTION.KEY=VALUE]..."},
-      .summary = "Finds out why a network does not learn. It checks the data, the initial loss, "
-                 "the signal in\n"
-                 "each layer, memorising and the learning rate, tries fixes in short runs, and "
-                 "prints the --set\n"
-                 "flags that worked. It writes no files.",
+      .summary =
+          "Finds out why a network does not learn. It checks the data, the initial loss, the\n"
+          "signal in each layer, memorising and the learning rate, tries fixes in short runs,\n"
+          "and prints the --set flags that worked. It writes no files.",
       .examples = {"convnet-doctor --arch fcn --set net.init_gain=20",
                    "convnet-doctor --arch runs/fcn-001/config.cfg",
                    "convnet-doctor --arch my.cfg --data photos/ --json"},

@@ -175,13 +175,11 @@ int main(int argc, char** argv) {
   Command command(
       {.name = "convnet-eval",
        .usage = {"MODEL... [--data D] [OPTIONS]"},
-       .summary = "Scores a model on labelled data: accuracy, loss, calibration, each class's "
-                  "figures and the\n"
-                  "confusion matrix. MODEL is a model file or a run folder. Several make an "
-                  "ensemble, which\n"
-                  "averages their probabilities. Pictures that a model was trained on are left "
-                  "out, except\n"
-                  "from a supplied test part and with --split train.",
+       .summary =
+           "Scores a model on labelled data: accuracy, loss, calibration, each class's figures\n"
+           "and the confusion matrix. MODEL is a model file or a run folder. Several make an\n"
+           "ensemble, which averages their probabilities. Pictures that a model was trained on\n"
+           "are left out, except from a supplied test part and with --split train.",
        .examples = {"convnet-eval runs/fcn-001 --data mnist",
                     "convnet-eval runs/fcn-001 --split validation --mistakes wrong.csv",
                     "convnet-eval runs/fcn-001 runs/fcn-002 runs/fcn-003 --data mnist --json"}});

@@ -15,11 +15,10 @@ int main(int argc, char** argv) {
       {.name = "convnet-export",
        .usage = {"MODEL --onnx FILE"},
        .summary =
-           "Writes a model as ONNX, with its normalisation and class names. The input, `pixels`, "
-           "is\n"
-           "float32 N x C x H x W from 0 to 255; the output, `scores`, is N x classes x 1 x 1, or "
-           "a\n"
-           "map for each class if the picture is larger. MODEL is a model file or a run folder.",
+           "Writes a model as ONNX, with its normalisation and class names. The input, `pixels`,\n"
+           "is float32 N x C x H x W from 0 to 255; the output, `scores`, is N x classes x 1 x\n"
+           "1, or a map for each class if the picture is larger. MODEL is a model file or a run\n"
+           "folder.",
        .examples = {"convnet-export runs/fcn-001 --onnx digits.onnx"}});
   std::vector<std::string> models;
   std::string onnx;

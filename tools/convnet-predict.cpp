@@ -52,9 +52,8 @@ int main(int argc, char** argv) {
       .usage = {"MODEL INPUT... [options]"},
       .summary =
           "Classifies pictures, folders of them, or the rows of a data file, and prints CSV.\n"
-          "Pictures are prepared as in training. For a model of pen strokes, a drawing or "
-          "photograph\n"
-          "that is unlike its training pictures is first fitted to them.",
+          "Pictures are prepared as in training. For a model of pen strokes, a drawing or\n"
+          "photograph that is unlike its training pictures is first fitted to them.",
       .examples = {"convnet-predict runs/fcn my-digit.jpg --save-inputs seen",
                    "convnet-predict runs/fcn test.csv --scores > predictions.csv",
                    "convnet-predict runs/fcn page.png --heatmap maps"},

@@ -100,8 +100,7 @@ std::string tuning_method(const Summary& summary) {
   const Index finalists = std::ranges::count(candidates, true, &Candidate::finalist);
   return fmt::format(
       " For each arm we chose {} on {} from the same {}, with {} each{}.{} The {}best mean {} "
-      "won.{} "
-      "Those runs were not scored on the test part, and their seeds were not used again.",
+      "won.{} Those runs were not scored on the test part, and their seeds were not used again.",
       keys_of(summary.tuned), summary.folds > 0 ? "the held-out folds" : "validation data",
       counted(std::ssize(candidates), "candidate"), counted(summary.tune_seeds, "seed"),
       finalists > 0 ? fmt::format(" and {} more for its {}", summary.final_seeds,

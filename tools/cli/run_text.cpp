@@ -177,7 +177,10 @@ std::string result_text(const Run& run, const std::filesystem::path& folder) {
                                record.stopped_early ? "; stopped early" : ""));
     }
   }
-  if (record.data.skipped > 0) add("skipped", counted(record.data.skipped, "damaged picture"));
+  if (record.data.skipped > 0) {
+    add("skipped",
+        counted(record.data.skipped, "picture") + ": damaged, missing or without a label");
+  }
   add("time",
       fmt::format("{:.2f} s; training took {:.2f} s, at {} images/s", record.seconds,
                   record.train_seconds, with_commas(std::llround(record.train_images_per_second))));
@@ -196,8 +199,7 @@ std::string advice_text(const RunRecord& record, const std::filesystem::path& fo
     case RunStatus::diverged:
       return fmt::format(
           "Training diverged: NaN or infinity appeared after {}. {} A lower learning_rate, or "
-          "clip, "
-          "often helps. {}",
+          "clip, often helps. {}",
           counted(record.steps, "step"),
           exists(folder / checkpoint_file_name) ? "The last good checkpoint is kept."
                                                 : "The initial weights are already too large.",

@@ -307,7 +307,7 @@ void plan_file_set(const FileSet& set, const Survey& found, const Choices& choic
           place, file_names(unnamed));
     }
   }
-  if (!choices.labels.empty() && choices.labels != "none") {
+  if (choices.names_labels()) {
     if (parts.size() > 1)
       throw InputError("{} has several parts, so one file of labels cannot serve", place);
     const auto labels = std::make_shared<const DataFile>(labels_file(choices.labels));

@@ -156,8 +156,7 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
   std::exception_ptr doubt;
   if (pictures > 0) {
     try {
-      if (!choices.labels.empty() && choices.labels != "none")
-        found.files.push_back(labels_file(choices.labels));
+      if (choices.names_labels()) found.files.push_back(labels_file(choices.labels));
       of_pictures = plan_pictures(found, choices, path);
     } catch (const InputError&) {
       doubt = std::current_exception();
@@ -167,8 +166,7 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
       doubt || std::ranges::any_of(of_pictures.parts, [](const auto& part) {
         return !part.second.pictures.labels.indices.empty();
       });
-  const bool by_named_table =
-      labelled_pictures && !doubt && !choices.labels.empty() && choices.labels != "none";
+  const bool by_named_table = labelled_pictures && !doubt && choices.names_labels();
 
   // Data with labels is never left out unasked; of other data, that with parts is the likelier.
   std::vector<FileSet> sets =

@@ -59,6 +59,9 @@ struct Choices {
   std::string labels;
   std::string label_column;
   std::string group;
+
+  /// "none" only turns off the files that would be found.
+  bool names_labels() const { return !labels.empty() && labels != "none"; }
 };
 
 /// The one data set at `path`. If there is none, or several readings are plausible, the InputError

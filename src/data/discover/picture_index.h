@@ -32,8 +32,7 @@ class PictureIndex {
                const FolderReading& reading);
 
   /// Of pictures with one name, those nearest to the cell's path and to `table`, in the
-  /// `wanted` part. Several if they
-  /// are equally near.
+  /// `wanted` part. Several if they are equally near.
   std::vector<Index> find(std::string_view cell, const DataFile& table,
                           std::optional<Part> wanted) const;
 

@@ -60,7 +60,6 @@ class PicturePlanner {
   std::string name_of(const Picture& picture) const {
     return picture.file.path.substr(found_.root.size() + 1);
   }
-  bool table_was_named() const { return !choices_.labels.empty() && choices_.labels != "none"; }
 
   /// False for a table that only lists the pictures of class folders.
   bool overrules_folders(const PictureTable& table) {
@@ -75,7 +74,7 @@ class PicturePlanner {
       folders.insert(folder);
       labels.insert(table.labels->labels.indices[row]);
     }
-    const bool asked = table_was_named() || !choices_.label_column.empty();
+    const bool asked = choices_.names_labels() || !choices_.label_column.empty();
     const bool alike = pairs.size() == folders.size() && pairs.size() == labels.size();
     // One that lies in a class's folder tells of that class's boxes or breeds.
     const bool inside =
@@ -140,7 +139,7 @@ class PicturePlanner {
                 const std::string& table) {
     if (100 * std::ssize(faults) <= among) {
       std::ranges::copy(faults, std::back_inserter(manifest_.skipped));
-    } else if (table_was_named() || !choices_.subset.empty()) {
+    } else if (choices_.names_labels() || !choices_.subset.empty()) {
       manifest_.leave_out(fmt::format("{} of {}, since {}. For one, {}", faults.size(), among, what,
                                       faults.front()));
     } else {

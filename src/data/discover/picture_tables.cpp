@@ -116,7 +116,7 @@ bool any_early_cell(const Location& table, FunctionRef<bool(std::string_view)> t
 std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Picture> pictures,
                                               const FolderReading& reading,
                                               const Choices& choices) {
-  const bool named = !choices.labels.empty() && choices.labels != "none";
+  const bool named = choices.names_labels();
   const DataFile* const chosen = named ? &found.files.back() : nullptr;
   const std::string group = choices.group == "folder" ? "" : choices.group;
   // Tables that may not label the pictures may still give their groups.

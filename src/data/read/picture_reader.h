@@ -5,7 +5,7 @@
 
 namespace convnet {
 
-/// Decodes them, resized to what `request` asks or else to the commonest size. If the request has
+/// Decodes them, resized to what `request` asks or else to their median size. If the request has
 /// no preparation yet, it gets the one that these pictures call for.
 RawPart read_pictures(PictureList list, const std::string& name, DataRequest& request, Team& team);
 
