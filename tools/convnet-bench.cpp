@@ -51,8 +51,9 @@ std::vector<int> parse_team_sizes(const std::string& text) {
 void run_paced(const Config& config, const BenchmarkOptions& options, Team& team) {
   Workload work(config, options, team);
   std::cout << "ready" << std::endl;
-  for (std::string line; std::getline(std::cin, line);)
+  for (std::string line; std::getline(std::cin, line);) {
     std::cout << work.run_for(options.seconds).images_per_second() << std::endl;
+  }
 }
 
 nlohmann::ordered_json profile_of(const Benchmark& result) {
@@ -93,8 +94,9 @@ void print_profile(const nlohmann::ordered_json& layers, const Benchmark& result
     print_row(fmt::format("{} {}", layer["name"].get<std::string>(),
                           layer["algorithm"].get<std::string>()),
               layer);
-    for (const auto& routine : layer["stages"])
+    for (const auto& routine : layer["stages"]) {
       print_row("  " + routine["name"].get<std::string>(), routine);
+    }
   }
   fmt::print(
       "{:<29}{:>10.2f}\n\nTimes are summed over threads. Tasks are for each of {} microbatches. "
@@ -127,8 +129,9 @@ void print_scaling(const Scaling& scaling, int workers, double measured_speed_up
                      share(team.serial), share(team.waiting), share(team.barriers)});
   }
   fmt::print("\nSerial share of a step: {}.", percentage(scaling.serial_share));
-  if (workers > 1)
+  if (workers > 1) {
     fmt::print(" Measured speed-up on {} workers: {:.1f}x.", workers, measured_speed_up);
+  }
   fmt::print(
       "\n\n{}\n"
       "Predicted, not measured: each team's tasks were timed on one core, and replayed with\n"
@@ -174,11 +177,13 @@ int main(int argc, char** argv) {
   return command.run(argc, argv, [&] {
     const Config config = config_options.load().resolve();
     options.input = parse_input(input);
-    if (!command.given("classes") && config.last_conv().filters > 0)
+    if (!command.given("classes") && config.last_conv().filters > 0) {
       options.classes = config.last_conv().filters.value();
+    }
     if (options.classes < 1) throw InputError("--classes must be at least 1");
-    if (!std::isfinite(options.seconds) || options.seconds <= 0)
+    if (!std::isfinite(options.seconds) || options.seconds <= 0) {
       throw InputError("--seconds must be above 0");
+    }
     std::vector<int> team_sizes = parse_team_sizes(predict);
     Team team(threads);
     if (paced) {

@@ -160,8 +160,9 @@ int run_command(Arguments& arguments) {
     return done;
   }
   fmt::print("{}", heading(data, seen, unseen));
-  if (views > 1)
+  if (views > 1) {
     fmt::print("Scores are means over {} views of each picture; --single-view takes one\n", views);
+  }
   for (std::size_t i = 0; models.size() > 1 && i < models.size(); ++i) {
     fmt::print("{} alone: {}\n", printable(arguments.models[i]), percentage(alone[i]));
   }

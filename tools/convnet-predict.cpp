@@ -36,8 +36,9 @@ int predict(const Model& model, std::span<const std::string> paths, DataRequest 
     Data data = cli::load_with_notes(request, team);
     options.outputs.protect(data.inputs);
     tables[at] = std::move(data.test);
-    for (Index row = 0; row < tables[at].size(); ++row)
+    for (Index row = 0; row < tables[at].size(); ++row) {
       inputs.push_back({{paths[at]}, set, &tables[at], row});
+    }
   }
   const Index unreadable = cli::print_predictions(model, inputs, options, team);
   // As in training, a few damaged pictures among many do not fail the whole job.

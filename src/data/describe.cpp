@@ -20,8 +20,9 @@ std::string describe(const Data& data, Team& team) {
   for (const Part part : parts) {
     rows.front().emplace_back(to_string(part));
     const auto counts = class_counts(data[part], all_samples(data[part]), std::ssize(classes));
-    for (std::size_t label = 0; label < classes.size(); ++label)
+    for (std::size_t label = 0; label < classes.size(); ++label) {
       rows[label + 1].push_back(fmt::to_string(counts[label]));
+    }
     rows.back().push_back(fmt::to_string(data[part].size()));
   }
   std::string text = fmt::format("{}: pictures of {} in {} classes\n", data.path.string(),

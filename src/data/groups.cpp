@@ -147,8 +147,9 @@ std::vector<int> assign_folds(const Dataset& data, std::span<const SampleId> sam
     for (const auto [label, count] : group.shares) counts[label].add(fold, count);
     sizes[fold] += group.size;
   }
-  for (std::size_t place = 0; place < samples.size(); ++place)
+  for (std::size_t place = 0; place < samples.size(); ++place) {
     fold_of[place] = fold_of[leaders[place]];
+  }
   return fold_of;
 }
 
@@ -173,8 +174,9 @@ Split hold_out_groups(const Dataset& data, std::span<const SampleId> samples,
   std::vector<SampleGroup> groups = shuffled_groups(data, samples, leaders, seed);
   for (const SampleGroup& group : groups) {
     double gain = 0;
-    for (const auto [label, size] : group.shares)
+    for (const auto [label, size] : group.shares) {
       gain += squared_miss(label, 0) - squared_miss(label, size);
+    }
     if (gain > 0) take_if_spare(group);
   }
   // A class whose groups are all too large gives the smallest.

@@ -36,8 +36,9 @@ PartSource take_part(Sources& sources, Part part, const Place& place,
     return std::move(sources.extract(own).mapped());
   }
   std::vector<std::string> names;
-  for (const auto& [name, source] : sources)
+  for (const auto& [name, source] : sources) {
     names.emplace_back(to_string(name.value_or(Part::train)));
+  }
   throw InputError("{} has no {} part, only {}", place.path.string(), to_string(part),
                    list_some(names));
 }
@@ -102,8 +103,9 @@ void read_parts(std::vector<PartJob>& jobs, DataRequest& request, Team& team) {
     const std::vector<DataFile>& sources = jobs[job].source.files;
     files[job].resize(sources.size());
     for (std::size_t at = 0; at < sources.size(); ++at) {
-      if (reads_on_one_thread(sources[at]))
+      if (reads_on_one_thread(sources[at])) {
         side_by_side.emplace_back(&sources[at], &files[job][at]);
+      }
     }
   }
   team.for_each(std::ssize(side_by_side), [&](Index at, int /*worker*/) {
@@ -186,8 +188,9 @@ std::string Data::file_name(const Dataset& part, SampleId sample) const {
       std::filesystem::absolute(part.files[sample]).lexically_normal();
   for (std::size_t at = 0; at <= inputs.size(); ++at) {
     const std::filesystem::path below = file.lexically_relative(at == 0 ? path : inputs[at - 1]);
-    if (!below.empty() && below != "." && *below.begin() != "..")
+    if (!below.empty() && below != "." && *below.begin() != "..") {
       return decode_text(below.native());
+    }
   }
   return decode_text(file.filename().native());
 }

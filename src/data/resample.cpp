@@ -50,8 +50,9 @@ Plane resample_values(const Value* values, Shape shape, int channel, Window wind
     std::ranges::fill(mixed, 0);
     const Value* source = values + Index{rows[row].first} * shape.width * channels;
     for (const float weight : rows[row].weights) {
-      for (int at = 0; at < shape.width; ++at)
+      for (int at = 0; at < shape.width; ++at) {
         mixed[at] += weight * source[at * channels + channel];
+      }
       source += shape.width * channels;
     }
     for (int column = 0; column < size.width; ++column) {

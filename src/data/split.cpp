@@ -42,8 +42,9 @@ Split deal(const Dataset& data, std::span<const SampleId> samples, Index count, 
   for (const auto& places : shuffled_classes(data, samples, random)) {
     for (Index taken = 0; taken < std::ssize(places); ++taken) {
       const double when = turn(taken, std::ssize(places));
-      if (when >= 0)
+      if (when >= 0) {
         tickets.push_back({when, static_cast<SampleId>(tickets.size()), places[taken]});
+      }
     }
   }
   const auto last = tickets.begin() + std::clamp<Index>(count, 0, std::ssize(tickets));

@@ -21,8 +21,9 @@ std::vector<float> ensemble_scores(std::span<const std::vector<float>> members, 
   std::vector<LogSoftmax> votes;
   for (std::size_t start = 0; start < scores.size(); start += classes) {
     votes.clear();
-    for (const auto& member : members)
+    for (const auto& member : members) {
       votes.emplace_back(std::span(member).subspan(start, classes));
+    }
     for (int i = 0; i < classes; ++i) {
       double highest = -HUGE_VAL;
       for (const LogSoftmax& vote : votes) highest = std::max(highest, vote[i]);

@@ -58,11 +58,13 @@ struct Scorer::State {
   /// The maps from `first` to `last` for `count` pictures.
   std::vector<std::vector<float>> maps(Index count, Picture picture, MapId first, MapId last) {
     std::vector<std::vector<float>> kept;
-    for (MapId map = first; map <= last; ++map)
+    for (MapId map = first; map <= last; ++map) {
       kept.emplace_back(count * folded.architecture.shape(map).size());
+    }
     const auto keep = [&](MapId map, Index image, std::span<const float> values) {
-      if (map >= first && map <= last)
+      if (map >= first && map <= last) {
         std::ranges::copy(values, &kept[map - first][image * values.size()]);
+      }
     };
     network.forward(
         count,
@@ -80,8 +82,9 @@ struct Scorer::State {
   std::vector<float> scores(Index count, Picture picture) {
     const Shape output = folded.architecture.output();
     // The cells of a larger map would not line up between views.
-    if (folded.views.count() == 1 || output.area() > 1)
+    if (folded.views.count() == 1 || output.area() > 1) {
       return std::move(maps(count, picture, last_map(), last_map()).front());
+    }
     readers.resize(workers, engine::PixelReader(readers.front()));
     std::vector<float> sums(count * output.size());
     for (const WeightedView& view : weighted_views(folded.views)) {
@@ -100,8 +103,9 @@ struct Scorer::State {
 
   Index count_in(std::span<const std::uint8_t> pixels) const {
     const Index size = folded.architecture.input().size();
-    if (std::ssize(pixels) % size != 0)
+    if (std::ssize(pixels) % size != 0) {
       throw std::invalid_argument("the pixels are not whole pictures of the model's shape");
+    }
     return std::ssize(pixels) / size;
   }
 
@@ -147,8 +151,9 @@ std::vector<float> Scorer::scores(const Dataset& data, std::span<const SampleId>
   }
   const Index size = data.size();
   for (const SampleId sample : samples) {
-    if (sample >= size)
+    if (sample >= size) {
       throw std::invalid_argument(fmt::format("there is no sample {} among {}", sample, size));
+    }
   }
   return state_->scores(std::ssize(samples), [&](Index i) { return data.image(samples[i]); });
 }
@@ -162,8 +167,9 @@ std::vector<std::vector<float>> Scorer::maps(std::span<const std::uint8_t> pixel
 }
 
 std::vector<float> Scorer::map(std::span<const std::uint8_t> pixels, MapId map) {
-  if (map < 0 || map > state_->last_map())
+  if (map < 0 || map > state_->last_map()) {
     throw std::invalid_argument(fmt::format("the network has no map {}", map));
+  }
   return std::move(
       state_->maps(state_->count_in(pixels), state_->pictures_in(pixels), map, map).front());
 }

@@ -57,8 +57,9 @@ Identity identify(std::string_view first_bytes) {
   const std::string_view bytes = first_bytes.substr(0, identifying_bytes);
   if (bytes.empty()) return {Format::failed_download, "empty"};
   // A tar file starts with a name, which may look like anything.
-  if (bytes.size() > 262 && bytes.substr(257, 5) == "ustar" && bytes[262] <= ' ')
+  if (bytes.size() > 262 && bytes.substr(257, 5) == "ustar" && bytes[262] <= ' ') {
     return {Format::tar, "a tar archive"};
+  }
   if (starts_like_idx(bytes)) return {Format::idx, "an IDX array"};
   if (is_picture(bytes)) return {Format::picture, "a picture"};
   for (const auto& [offset, magic, identity] : signatures) {

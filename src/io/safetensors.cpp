@@ -51,8 +51,9 @@ std::string encode_safetensors(const TensorFile& file) {
     header[name] = {{"dtype", type}, {"shape", shape}, {"data_offsets", {end, end + part.size()}}};
     end += parts.emplace_back(part).size();
   };
-  for (const auto& [name, tensor] : file.tensors)
+  for (const auto& [name, tensor] : file.tensors) {
     add(name, "F32", tensor.shape, bytes_of(tensor.values));
+  }
   for (const auto& [name, text] : file.texts) add(name, "U8", {std::ssize(text)}, text);
   std::string text = json_text(header);
   text.resize(round_up(std::ssize(text), 8), ' ');  // aligns the tensors for readers that map them

@@ -123,8 +123,9 @@ class TarReader {
 
   void skip_entry() {
     // What is unpacked only to be skipped counts towards the limit too.
-    while (archive_filter_code(handle_.get(), 0) != ARCHIVE_FILTER_NONE && !read().empty())
+    while (archive_filter_code(handle_.get(), 0) != ARCHIVE_FILTER_NONE && !read().empty()) {
       continue;
+    }
     check(archive_read_data_skip(handle_.get()));
   }
 

@@ -47,8 +47,9 @@ Plane isolate(const Writing& writing, const std::vector<Blob>& blobs, Box box, d
   ink =
       resample(ink, {1.0 * box.top, 1.0 * box.left, size.height / scale, size.width / scale}, size);
   // A pen presses unevenly, but what it wrote is ink all the same.
-  for (float& value : ink.values)
+  for (float& value : ink.values) {
     value = std::clamp(pen ? (value - 0.15F) / 0.4F : value, 0.0F, 1.0F);
+  }
   return ink;
 }
 

@@ -45,8 +45,9 @@ std::vector<Corner> weighty_tiles(std::span<const float> weights, Extent cells, 
   }
   std::vector<Corner> corners;
   corners.reserve(tiles.size());
-  for (const auto& [row, column] : tiles)
+  for (const auto& [row, column] : tiles) {
     corners.push_back({row * tile.height, column * tile.width});
+  }
   return corners;
 }
 

@@ -45,8 +45,9 @@ Image input_bytes(RawImage raw, const Model& model) {
   // and a model file of version 1 does not say whether its pictures were.
   const Preparation& own = model.preparation;
   const Preparation binary{.range = PixelRange{0, 1}, .fit = own.fit, .range_is_for_bytes = true};
-  if (own != binary && (own.range || !model.framing.has_figures()))
+  if (own != binary && (own.range || !model.framing.has_figures())) {
     return to_bytes(std::move(raw), own);
+  }
   const bool is_binary = std::ranges::max(raw.image.pixels) <= 1;
   return to_bytes(std::move(raw), is_binary ? binary : Preparation{});
 }
@@ -105,8 +106,9 @@ PictureSet::PictureSet(Index count, FunctionRef<Image(Index)> read, const Model&
     try {
       if (too_many()) return;
       const Image picture = read(at * count / std::ssize(sizes));
-      if (is_like_training(as_in_training(picture, model), model.framing))
+      if (is_like_training(as_in_training(picture, model), model.framing)) {
         sizes[at] = picture.shape.extent();
+      }
     } catch (const InputError&) {
       sizes[at] = {};  // reported when its turn comes
     }
@@ -114,8 +116,9 @@ PictureSet::PictureSet(Index count, FunctionRef<Image(Index)> read, const Model&
   });
   familiar_ = !too_many();
   std::erase(sizes, Extent{});
-  if (familiar_ && std::ranges::count(sizes, sizes.front()) == std::ssize(sizes))
+  if (familiar_ && std::ranges::count(sizes, sizes.front()) == std::ssize(sizes)) {
     size_ = sizes.front();
+  }
 }
 
 Fitting PictureSet::fitting_for(const Image& member) const {

@@ -81,8 +81,9 @@ std::vector<PairedScores> on_common_seeds(const std::vector<const Pairing*>& cel
   std::vector<PairedScores> scores;
   for (std::size_t i = 0; i < cells.size() && !units.empty(); ++i) {
     PairedScores& cell = scores.emplace_back(PairedScores{.any_failed = cells[i]->any_failed});
-    for (const std::uint64_t unit : units)
+    for (const std::uint64_t unit : units) {
       cell.differences.push_back(cells[i]->differences.at(unit));
+    }
   }
   return scores;
 }

@@ -120,8 +120,9 @@ std::string lead_in(const Summary& summary, const Effect& effect, const Comparis
 
 /// A sentence, with a space before it, if the cells do not tell one story.
 std::string interaction_of(const Summary& summary, const Effect& effect) {
-  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance)
+  if (!summary.complete || !effect.interaction_p || *effect.interaction_p >= significance) {
     return {};
+  }
   std::vector<const Comparison*> cells = summary.cells_of(effect);
   std::erase_if(cells, [](const Comparison* it) { return !has_test(*it); });
   const auto [least, most] = std::ranges::minmax(cells, {}, &Comparison::difference);

@@ -110,8 +110,9 @@ void Design::check_parts(const RunData& parts) const {
   }
   for (const Part part : {score_, plan_.tuned.empty() ? score_ : Part::validation}) {
     const Samples& scored = part == Part::test ? parts.test : parts.validation;
-    if (plan_.metric.figure != Monitor::auc || majority_baseline(*scored.data, scored.ids) < 1)
+    if (plan_.metric.figure != Monitor::auc || majority_baseline(*scored.data, scored.ids) < 1) {
       continue;
+    }
     throw InputError("metric = auc needs two classes, and the {} part of {} has one",
                      to_string(part), parts.source->name);
   }

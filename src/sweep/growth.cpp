@@ -128,8 +128,9 @@ std::vector<std::string> arms_history(const Fingerprint& before, const Fingerpri
   }
   if (faults.empty() && added.size() == arms.size()) {
     add_changes(before.plan, now.plan, "vary.", faults);
-    for (std::string& line : arm_changes(before.arms[0], arms[0]))
+    for (std::string& line : arm_changes(before.arms[0], arms[0])) {
       faults.push_back(std::move(line));
+    }
     faults.emplace_back("no arm is as it was");
   }
   if (!faults.empty()) refuse_changes(folder, faults);

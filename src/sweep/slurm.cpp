@@ -55,8 +55,9 @@ std::string log_pattern(const std::string& folder, const SlurmJob& job) {
 void call_sbatch(const std::vector<std::string>& words, const std::vector<SlurmJob>& earlier,
                  SlurmJob& job) {
   std::FILE* pipe = popen(shell_line(words).c_str(), "r");
-  if (pipe == nullptr)
+  if (pipe == nullptr) {
     throw std::system_error(errno, std::generic_category(), "cannot start sbatch");
+  }
   std::string output;
   for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) output += static_cast<char>(letter);
   const int status = pclose(pipe);
@@ -126,8 +127,9 @@ std::vector<SlurmJob> submit_to_slurm(const SlurmRequest& request) {
   const Workload& work = request.workload;
   if (work.tune_left > 0) submit("tune", std::min(request.tasks, work.tune));
   // More tuning can change a choice, and so call for new runs of an arm that had finished.
-  if (work.tune_left + work.confirm_left > 0)
+  if (work.tune_left + work.confirm_left > 0) {
     submit("confirm", std::min(request.tasks, work.confirm));
+  }
   submit("summary", 1);
   return jobs;
 }

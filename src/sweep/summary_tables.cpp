@@ -257,8 +257,9 @@ Table best_seed_table(const Summary& summary) {
 std::vector<Table> tables_of(const Summary& summary, bool in_full) {
   constexpr std::size_t most_listed = 16;
   std::vector<Table> tables{arms_table(summary)};
-  if (in_full || summary.effects.size() > most_conclusions)
+  if (in_full || summary.effects.size() > most_conclusions) {
     tables.push_back(effects_table(summary));
+  }
   if (in_full || (summary.comparisons.size() > most_conclusions && !summary.pools_cells())) {
     tables.push_back(comparisons_table(summary));
   }
@@ -266,8 +267,9 @@ std::vector<Table> tables_of(const Summary& summary, bool in_full) {
     tables.insert(tables.end(),
                   {extremes_table(summary), epochs_table(summary), tuning_table(summary)});
   }
-  if (summary.anatomy)
+  if (summary.anatomy) {
     tables.insert(tables.end(), {spread_table(summary), best_seed_table(summary)});
+  }
   for (const OutOfFold& finding : summary.out_of_fold) {
     const bool uneven = summary.arm_named(finding.arm).uneven;
     if (in_full || (uneven && finding.classes.size() <= most_listed)) {

@@ -75,8 +75,9 @@ std::string to_text(const Summary& summary, bool in_full) {
 
 std::string to_markdown(const Summary& summary) {
   std::string text = fmt::format("# {}\n", markdown_text(summary.name));
-  for (const std::string& line : headline_of(summary).lines)
+  for (const std::string& line : headline_of(summary).lines) {
     text += fmt::format("\n{}\n", markdown_text(line));
+  }
   for (const Table& table : tables_of(summary)) {
     text += fmt::format("\n## {}\n\n", markdown_text(table.title));
     for (const auto& row : table.rows) {

@@ -31,8 +31,9 @@ std::vector<std::string> unique_stems(std::span<const Input> inputs) {
       stem = as_file_name(
           fmt::format("{}-{}", fs::absolute(path).parent_path().filename().string(), own));
     }
-    while (!taken.insert(stem).second)
+    while (!taken.insert(stem).second) {
       stem = as_file_name(fmt::format("{}-{}", own, 1 + ++copies[own]));
+    }
     stems.push_back(std::move(stem));
   }
   return stems;
@@ -70,8 +71,9 @@ PredictorFiles::PredictorFiles(std::span<const Input> inputs, const PredictOptio
   };
   for (Index input = 0; input < std::ssize(inputs); ++input) {
     if (saves_inputs) check(input_file(input), input_mark);
-    for (int label = -1; saves_heat && label < std::ssize(classes); ++label)
+    for (int label = -1; saves_heat && label < std::ssize(classes); ++label) {
       check(heat_file(input, label), heat_mark);
+    }
   }
   if (saves_heat) check(peaks_file(), peaks_mark);
   make_folder(options.inputs_folder);

@@ -133,8 +133,9 @@ std::string epoch_line(const EpochRecord& row, const Config& config, bool uneven
   if (row.validation_balanced_accuracy && (uneven || monitor == Monitor::balanced_accuracy)) {
     line += fmt::format(" balanced {:6.2f}%", 100 * *row.validation_balanced_accuracy);
   }
-  if (row.validation_auc && monitor == Monitor::auc)
+  if (row.validation_auc && monitor == Monitor::auc) {
     line += fmt::format(" AUC {:.4f}", *row.validation_auc);
+  }
   return line + (row.epoch == 0 ? "\n" : fmt::format("  {:.2f} s\n", row.seconds));
 }
 
@@ -147,15 +148,17 @@ std::string result_text(const Run& run, const std::filesystem::path& folder) {
   if (record.status != RunStatus::done) add("status", std::string(to_string(record.status)));
   if (run.test) add("test accuracy", accuracy_text(*run.test));
   const bool uneven = record.data.uneven || (run.test && far_from_even(*run.test));
-  if (run.test && uneven)
+  if (run.test && uneven) {
     add("test balanced accuracy", with_auc(balanced_text(*run.test), run.test->macro_auc));
+  }
   if (run.test && record.test_accuracy_single_view) add("test views", views_text(record));
   if (run.test && record.data.overlap > 0) {
     add("test overlap",
         overlap_text(record.data.overlap, record.data.test, record.test_accuracy_unseen));
   }
-  if (run.test && record.data.group_overlap > 0)
+  if (run.test && record.data.group_overlap > 0) {
     add("test groups", group_overlap_text(record.data));
+  }
   if (record.validation_accuracy) add("validation accuracy", validation_text(record));
   if (record.validation_balanced_accuracy && uneven) {
     add("validation balanced accuracy",

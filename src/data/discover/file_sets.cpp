@@ -86,10 +86,12 @@ void settle_roles(Survey& found) {
     widest[key(file)] = std::max(widest[key(file)], file.header.row_size());
   }
   for (DataFile& file : found.files) {
-    if (file.kind == DataFile::table || file.kind == DataFile::cifar)
+    if (file.kind == DataFile::table || file.kind == DataFile::cifar) {
       file.hints.role = Role::images;
-    if (file.hints.role == Role::unknown && file.kind == DataFile::faulty)
+    }
+    if (file.hints.role == Role::unknown && file.kind == DataFile::faulty) {
       file.hints.role = Role::images;
+    }
     if (file.hints.role == Role::unknown && file.kind == DataFile::array) {
       const Index size = file.header.row_size();
       file.hints.role = size == 1 || size < widest[key(file)] ? Role::labels : Role::images;
@@ -159,8 +161,9 @@ class LabelFinder {
       if (const auto found = groups_.find({set, hints.part, std::nullopt});
           found != groups_.end()) {
         const auto& group = found->second;
-        if (group.front()->hints.numbers.empty() || hints.numbers.empty())
+        if (group.front()->hints.numbers.empty() || hints.numbers.empty()) {
           return best_of(group, pictures);
+        }
       }
     }
     return nullptr;
@@ -239,8 +242,9 @@ void describe_source(PartSource& source, const Survey& found, const Choices& cho
   DataFiles labels;
   for (const DataFile& file : source.files) {
     manifest.used.insert(file.location.path);
-    if (file.labels && manifest.used.insert(file.labels->location.path).second)
+    if (file.labels && manifest.used.insert(file.labels->location.path).second) {
       labels.push_back(*file.labels);
+    }
   }
   source.account = file_names(source.files);
   if (!labels.empty()) source.account += "; labels in " + file_names(labels);
@@ -308,8 +312,9 @@ void plan_file_set(const FileSet& set, const Survey& found, const Choices& choic
     }
   }
   if (choices.names_labels()) {
-    if (parts.size() > 1)
+    if (parts.size() > 1) {
       throw InputError("{} has several parts, so one file of labels cannot serve", place);
+    }
     const auto labels = std::make_shared<const DataFile>(labels_file(choices.labels));
     for (DataFile& file : parts.begin()->second.files) file.labels = labels;
   }

@@ -41,8 +41,9 @@ std::optional<std::vector<std::string_view>> leading_classes(
   for (const auto lead_of : {before_number, first_word}) {
     std::vector<std::string_view> leads;
     std::map<std::string_view, std::size_t> counts;
-    for (const std::string_view name : names)
+    for (const std::string_view name : names) {
       ++counts[leads.emplace_back(lead_of(picture_stem(name)))];
+    }
     // Classes are few, and each has several pictures.
     const bool few = counts.size() > 1 && counts.size() * counts.size() <= 10 * names.size() &&
                      !(counts.contains("train") && counts.contains("test"));

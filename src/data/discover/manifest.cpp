@@ -41,8 +41,9 @@ std::vector<std::string> names_of_files(const Survey& found, auto test) {
   }
   const auto labels =
       names_of_files(found, [](const DataFile& file) { return file.hints.role == Role::labels; });
-  if (!labels.empty())
+  if (!labels.empty()) {
     throw InputError("{} holds labels but no pictures: {}", place, list_some(labels, 12));
+  }
   throw InputError(
       "found no data in {}, which {}; IDX, CSV, npy and npz files are read, and folders of "
       "pictures",
@@ -52,8 +53,10 @@ std::vector<std::string> names_of_files(const Survey& found, auto test) {
 /// A damaged file that is left out may have held pictures or labels of the set that is read.
 void refuse_damage(const Survey& found, const Manifest& manifest, const std::string& set) {
   for (const DataFile& file : found.files) {
-    if (file.kind != DataFile::faulty || !file.choice || manifest.used.contains(file.location.path))
+    if (file.kind != DataFile::faulty || !file.choice ||
+        manifest.used.contains(file.location.path)) {
       continue;
+    }
     const bool archive = is_packing_word(extension_of(file.name));
     if (archive ||
         (file.hints.part && file.hints.set == set && !manifest.parts.contains(file.hints.part))) {
@@ -118,8 +121,9 @@ void list_inputs(const Survey& found, Manifest& manifest) {
   lines.reserve(sets.size() + 1);
   if (pictures) lines.emplace_back("folders of pictures");
   for (const FileSet& set : sets) lines.push_back(set.summary());
-  if (!pictures && std::ranges::none_of(sets, &FileSet::labelled))
+  if (!pictures && std::ranges::none_of(sets, &FileSet::labelled)) {
     refuse_unlabelled_arrays(place, list_some(lines, 6));
+  }
   throw InputError(
       "{} holds several data sets; give the path of one, choose by a word of its file names with "
       "data.subset, or join some with data.subset = WORD,WORD:\n  {}",
@@ -184,8 +188,9 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
   if (!labelled_files && (labelled_pictures || pictures > most_previews)) sets.clear();
   if (!labelled_files) keep_if_any(std::mem_fn(&FileSet::has_parts));
   if (sets.empty() && pictures == 0) refuse_empty(found, choices, place);
-  if (sets.size() > 1 && !labelled_files && !sets.front().files.front().fault.empty())
+  if (sets.size() > 1 && !labelled_files && !sets.front().files.front().fault.empty()) {
     refuse_empty(found, choices, place);
+  }
   if (sets.size() > 1 || (rivals && !sets.empty())) refuse_several(sets, rivals, place);
 
   Manifest manifest;
@@ -196,8 +201,9 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
     plan_file_set(sets.front(), found, choices, place, manifest);
     if (pictures > 0) {
       std::vector<std::string> folders;
-      for (const PictureFolder& folder : found.folders)
+      for (const PictureFolder& folder : found.folders) {
         folders.push_back(folder.path.empty() ? "./" : folder.path + '/');
+      }
       manifest.leave_out(
           fmt::format("{} in {}", counted(pictures, "picture"), list_some(folders, 4)));
     }

@@ -105,8 +105,9 @@ std::optional<int> first_match(const std::vector<std::vector<std::string>>& alte
   // Of "train,train_extra", the longer is meant where both match.
   for (int at = 0; at < std::ssize(alternatives); ++at) {
     const std::vector<std::string>& wanted = alternatives[at];
-    if (std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) == words.end())
+    if (std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) == words.end()) {
       continue;
+    }
     if (!best || wanted.size() > alternatives[*best].size()) best = at;
   }
   return best;
@@ -245,8 +246,9 @@ NameHints hints_of(std::string_view relative_path) {
 Subset::Subset(std::string text) : text_(std::move(text)) {
   for (const std::string_view alternative : split_fields(text_, ',')) {
     std::vector<std::string> words = words_of(alternative);
-    if (!words.empty())
+    if (!words.empty()) {
       (alternative.starts_with('-') ? unwanted_ : wanted_).push_back(std::move(words));
+    }
   }
 }
 

@@ -183,8 +183,9 @@ class FolderReader {
       classes_.insert(name);
       assign(child, {part, name});
       if (parts_inside) {
-        for (const auto& [inner, folder] : child.children)
+        for (const auto& [inner, folder] : child.children) {
           assign(folder, {hints_of(inner).part, name});
+        }
       } else if (child.branches() && level_ != "last") {
         merged.push_back(fmt::format("{} ({})", name, child.names()));
       }
@@ -286,14 +287,16 @@ void refuse_masks(const Survey& found, const std::string& place) {
   const auto for_each_key = [&](auto visit) {
     for (const PictureFolder& folder : found.folders) {
       const Key above = extended({}, folder.path);
-      for (const Location& file : folder.files)
+      for (const Location& file : folder.files) {
         visit(extended(above, picture_stem(file.file_name())), file);
+      }
     }
   };
   std::unordered_map<std::string, std::pair<std::string, const Location*>> masks;
   for_each_key([&](Key key, const Location& file) {
-    if (!key.mask_word.empty())
+    if (!key.mask_word.empty()) {
       masks.try_emplace(std::move(key.words), std::move(key.mask_word), &file);
+    }
   });
   std::size_t twins = 0;
   std::pair<const Location*, const std::pair<std::string, const Location*>*> example{};

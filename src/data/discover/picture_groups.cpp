@@ -15,12 +15,14 @@ using FolderNames = std::vector<std::string>;
 FolderNames other_folders(const std::filesystem::path& path, const FolderRole& role) {
   FolderNames names(path.begin(), path.end());
   const auto erase_first = [&names](auto test) {
-    if (const auto found = std::ranges::find_if(names, test); found != names.end())
+    if (const auto found = std::ranges::find_if(names, test); found != names.end()) {
       names.erase(found);
+    }
   };
   erase_first([&](const std::string& name) { return name == role.class_folder; });
-  if (role.part)
+  if (role.part) {
     erase_first([&](const std::string& name) { return hints_of(name).part == role.part; });
+  }
   return names;
 }
 

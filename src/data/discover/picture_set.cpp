@@ -170,8 +170,9 @@ class PicturePlanner {
       by_folders_ = true;
     }
     // Without a table that labels them, the pictures depend on the folders being read rightly.
-    if (!reading_.doubt.empty() && (by_folders_ || tables_.empty()))
+    if (!reading_.doubt.empty() && (by_folders_ || tables_.empty())) {
       throw InputError("{}", reading_.doubt);
+    }
     if (by_folders_) std::ranges::copy(reading_.notes, std::back_inserter(manifest_.notes));
   }
 
@@ -261,8 +262,9 @@ class PicturePlanner {
     Members unlisted;
     Members loose;
     for (const Index at : candidates) {
-      if (pictures_[at].label < 0)
+      if (pictures_[at].label < 0) {
         (table_of_folder.contains(pictures_[at].folder) ? unlisted : loose).push_back(at);
+      }
     }
     std::erase_if(members, [&](Index at) { return pictures_[at].label < 0; });
     if (!unlisted.empty()) {
@@ -302,8 +304,9 @@ class PicturePlanner {
     }
     const auto lacking =
         std::ranges::find_if(tables_, [](const PictureTable& it) { return !it.groups; });
-    if (lacking == tables_.end())
+    if (lacking == tables_.end()) {
       return "no table has that column for its pictures; `folder` takes them from subfolders";
+    }
     return lacking->why_ungrouped.empty() ? lacking->fault : lacking->why_ungrouped;
   }
 
@@ -341,8 +344,9 @@ class PicturePlanner {
                                : "listed in " + table.file->name);
     }
     if (by_names_.contains(part)) sources.emplace_back("classes from the file names");
-    if (!by_table && !by_names_.contains(part) && has_labels(members))
+    if (!by_table && !by_names_.contains(part) && has_labels(members)) {
       sources.emplace_back("classes from the folders");
+    }
     return sources.empty() ? account : account + "; " + list_some(sources, 3, "; ");
   }
 
@@ -354,8 +358,9 @@ class PicturePlanner {
     for (const DataFile& file : found_.files) {
       const bool table = file.hints.role == Role::labels || extension_of(file.name) == "csv";
       if ((!table && file.kind != DataFile::foreign) ||
-          (file.hints.part && file.hints.part != part))
+          (file.hints.part && file.hints.part != part)) {
         continue;
+      }
       source.why_unlabelled +=
           "; " + (file.fault.empty() ? file.name + " lacks a column of their names or of labels"
                                      : file.fault);
@@ -366,12 +371,14 @@ class PicturePlanner {
     std::set<std::int32_t> present;
     for (const Index at : members) present.insert(pictures_[at].label);
     Labels& labels = source.pictures.labels;
-    for (const std::int32_t label : labelled ? present : std::set<std::int32_t>())
+    for (const std::int32_t label : labelled ? present : std::set<std::int32_t>()) {
       labels.names.push_back(classes_.names()[label]);
+    }
     sort_naturally(labels.names);
     std::vector<std::int32_t> rank(classes_.names().size());
-    for (std::int32_t at = 0; at < std::ssize(labels.names); ++at)
+    for (std::int32_t at = 0; at < std::ssize(labels.names); ++at) {
       rank[classes_.index_of(labels.names[at])] = at;
+    }
 
     std::vector<std::tuple<std::string, std::int32_t, std::string_view, Index>> order;
     order.reserve(members.size());

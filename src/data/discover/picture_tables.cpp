@@ -32,15 +32,18 @@ std::optional<Index> find_picture_column(const TextTable& table, const DataFile&
         table.header.empty() ? "?" : std::string_view(table.header[column]);
     // Classes 0 to 9 are no ids, though there may be pictures 0.png to 9.png.
     if (!files && (2 * std::ssize(values) <= table.rows() ||
-                   !named_as_labels(table.names(), {column}).empty()))
+                   !named_as_labels(table.names(), {column}).empty())) {
       continue;
+    }
     const Index tried = std::min<Index>(std::ssize(values), 256);
     Index hits = 0;
-    for (Index at = 0; at < tried; ++at)
+    for (Index at = 0; at < tried; ++at) {
       hits += index.find(values[at * values.size() / tried], file, file.hints.part).empty() ? 0 : 1;
-    if (hits == 0 ||
-        (!files && 2 * hits * std::ssize(values) < tried * std::min(std::ssize(values), pictures)))
+    }
+    if (hits == 0 || (!files && 2 * hits * std::ssize(values) <
+                                    tried * std::min(std::ssize(values), pictures))) {
       continue;
+    }
     const std::tuple fit(files, !is_row_number_name(name), is_id_name(name), 256 * hits / tried);
     if (!best || fit > best_fit) std::tie(best, best_fit) = std::pair(column, fit);
   }
@@ -72,8 +75,9 @@ std::optional<Index> find_parts_of_rows(const TextTable& table, PictureTable& li
   if (!column) return std::nullopt;
   std::vector<std::optional<Part>> parts;
   for (const std::string& value : table.columns[*column].values) parts.push_back(part_named(value));
-  for (Index row = 0; row < table.rows(); ++row)
+  for (Index row = 0; row < table.rows(); ++row) {
     listing.parts[row] = parts[table.columns[*column].cells[row]];
+  }
   return column;
 }
 
@@ -154,8 +158,9 @@ std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Pic
       if (file != chosen && std::ranges::any_of(table.header, holds_guesses)) continue;
       const std::optional<Index> key =
           find_picture_column(table, *file, index, std::ssize(pictures));
-      if (!key && file == chosen)
+      if (!key && file == chosen) {
         throw InputError("{} has no column that names the pictures", table.file);
+      }
       if (!key) continue;
       // Words above words are a header if they name no picture.
       const std::string first = table.columns[*key][0];
@@ -178,8 +183,9 @@ std::vector<PictureTable> read_picture_tables(Survey& found, std::span<const Pic
       if (file == chosen) throw;
       // Any text file may fail to be a table.
       if (listing.key.empty() && file->hints.role != Role::labels &&
-          !is_one_of(extension_of(file->name), {"csv", "tsv"}))
+          !is_one_of(extension_of(file->name), {"csv", "tsv"})) {
         continue;
+      }
       listing.fault = error.what();
       if (listing.pictures.size() < listing.lines.size()) listing.pictures.clear();
     }

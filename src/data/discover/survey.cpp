@@ -33,15 +33,19 @@ bool is_archive_name(std::string_view name) {
 /// What completes "the file is ...", for formats whose first bytes do not tell. Some are zip files.
 std::string_view foreign_by_extension(std::string_view extension) {
   if (is_one_of(extension, {"xlsx", "xls", "ods"})) return "a spreadsheet; save it as CSV";
-  if (is_one_of(extension, {"pt", "pth"}))
+  if (is_one_of(extension, {"pt", "pth"})) {
     return "a PyTorch file; save its tensors with numpy.savez";
-  if (is_one_of(extension, {"pkl", "pickle"}))
+  }
+  if (is_one_of(extension, {"pkl", "pickle"})) {
     return "a Python pickle; save its arrays with numpy.savez";
+  }
   if (is_one_of(extension, {"json", "jsonl", "xml"})) return "JSON or XML; save labels as CSV";
-  if (is_one_of(extension, {"tfrecord", "tfrecords"}))
+  if (is_one_of(extension, {"tfrecord", "tfrecords"})) {
     return "a TFRecord file; save its arrays with numpy.savez";
-  if (is_one_of(extension, {"arrow", "mdb", "nii"}))
+  }
+  if (is_one_of(extension, {"arrow", "mdb", "nii"})) {
     return "an Arrow, LMDB or NIfTI file; save its arrays with numpy.savez";
+  }
   return "";
 }
 
@@ -334,8 +338,9 @@ DataFile labels_file(const std::string& given) {
   DataFile& file = finding.data;
   if (!file.fault.empty()) throw InputError("{}", file.fault);
   if (file.kind == DataFile::table) file.kind = DataFile::text;
-  if (finding.what != Finding::file)
+  if (finding.what != Finding::file) {
     throw InputError("{} is not one array or table of labels", path);
+  }
   return file;
 }
 

@@ -102,8 +102,9 @@ void match_classes(std::span<RawPart* const> parts, const std::vector<std::strin
   std::set<std::string> unknown;
   for (RawPart* part : parts) {
     for (std::string& name : part->label_names) {
-      if (!indices.contains(name) && indices.contains(plain_number(name)))
+      if (!indices.contains(name) && indices.contains(plain_number(name))) {
         name = plain_number(name);
+      }
       if (!indices.contains(name)) unknown.insert(name);
     }
   }

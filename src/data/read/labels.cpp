@@ -74,16 +74,18 @@ void read_labels(const Location& file, RawPart& part, std::string_view pictures,
   ArrayReader reader(std::move(stream));
   const ArrayHeader& header = reader.header();
   const bool one_each = header.count() == count;
-  if (!one_each)
+  if (!one_each) {
     check_label_count(file.path, header.count() == 0 ? 0 : header.rows(), pictures, count);
+  }
   if (!one_each && (header.sizes.size() > 2 || header.type.is_text())) {
     throw InputError("{} holds {} values, but each picture needs one label", file.path,
                      to_string(header));
   }
   LabelNames names(file.path);
   if (header.type.is_text()) {
-    for (Index at = 0; at < count; ++at)
+    for (Index at = 0; at < count; ++at) {
       part.data.labels.push_back(names.index_of(reader.read_text()));
+    }
   } else {
     part.data.labels = read_numeric_labels(reader, count, format == Format::idx, names);
   }

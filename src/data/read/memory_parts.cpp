@@ -30,8 +30,9 @@ Sources sources_in_memory(const DataRequest& request) {
   Sources sources;
   for (const auto& [part, arrays] : *request.arrays) {
     DataFile pictures = array_file(arrays.pictures);
-    if (arrays.labels)
+    if (arrays.labels) {
       pictures.labels = std::make_shared<const DataFile>(array_file(*arrays.labels));
+    }
     sources[part] = {.name = arrays.pictures.name,
                      .files = {std::move(pictures)},
                      .account = "the array " + arrays.pictures.name,

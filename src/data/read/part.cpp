@@ -107,8 +107,9 @@ std::optional<Shape> shape_of_row(Index count, std::optional<Extent> size) {
 void interleave(const std::uint8_t* planes, Shape shape, std::uint8_t* pixels) {
   const Index area = shape.area();
   for (Index pixel = 0; pixel < area; ++pixel) {
-    for (int channel = 0; channel < shape.channels; ++channel)
+    for (int channel = 0; channel < shape.channels; ++channel) {
       *pixels++ = planes[channel * area + pixel];
+    }
   }
 }
 

@@ -152,8 +152,9 @@ RawPart read_pictures(PictureList list, const std::string& name, DataRequest& re
   // A spread of the pictures suggests the shape and the scale, and all of them may refute it.
   StoredValues seen;
   Shape shape;
-  if (!request.size || !request.channels || !request.preparation)
+  if (!request.size || !request.channels || !request.preparation) {
     shape = usual_shape(list, seen, team);
+  }
   const Extent size = request.size.value_or(shape.extent());
   shape = {request.channels.value_or(shape.channels), size.height, size.width};
   Preparation preparation = preparation_for(seen, request);

@@ -28,8 +28,9 @@ void transpose_pictures(Dataset& data, Team& team) {
         std::uint8_t* target = &data.pixels[sample * stored.size() + value % channels +
                                             value / channels * stored.height * channels];
         const std::uint8_t* source = &copy[value];
-        for (Index row = 0; row < stored.height; ++row)
+        for (Index row = 0; row < stored.height; ++row) {
           target[row * channels] = source[row * row_size];
+        }
       }
     }
   });

@@ -42,8 +42,9 @@ Spread spread_of(const std::vector<StoredValues::Bin>& bins, Index pictures) {
   if (total <= few || span_of(spread.bulk) <= 0) spread.bulk = spread.all;
   spread.usual = spread.bulk;
   for (const auto& [value, count] : bins) {
-    if (std::max(spread.bulk.low - value, value - spread.bulk.high) > span_of(spread.bulk))
+    if (std::max(spread.bulk.low - value, value - spread.bulk.high) > span_of(spread.bulk)) {
       continue;
+    }
     spread.usual = {std::min(spread.usual.low, value), std::max(spread.usual.high, value)};
   }
   return spread;
@@ -176,8 +177,9 @@ PixelRange range_of_file(const StoredValues& values, const Preparation& preparat
   const auto bins = values.bins();
   if (bins.empty()) {
     const bool binary = values.bytes_are_binary();
-    if (preparation.range.value_or(unit_range) == unit_range)
+    if (preparation.range.value_or(unit_range) == unit_range) {
       return binary ? unit_range : byte_range;
+    }
     return preparation.range_for(false).value_or(byte_range);
   }
   const Spread spread = spread_of(bins, values.pictures);

@@ -131,8 +131,9 @@ StoredPicture decode_png(std::string_view bytes, std::string_view name) {
   PngReader(bytes).read(picture, name);
   if (const auto& [shape, stored] = picture.raw.image; std::ssize(stored) > shape.size()) {
     std::vector<float> values(shape.size());
-    for (Index at = 0; at < shape.size(); ++at)
+    for (Index at = 0; at < shape.size(); ++at) {
       values[at] = 256 * stored[2 * at] + stored[2 * at + 1];
+    }
     picture.raw = deep_image(shape, std::move(values), 65535);
   }
   return picture;

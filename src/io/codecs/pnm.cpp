@@ -87,8 +87,9 @@ class PnmReader {
     const Index value = plain_         ? number(bitmap_ ? 1 : 10)
                         : white_ > 255 ? 256 * byte(2 * at) + byte(2 * at + 1)
                                        : byte(at);
-    if (value > white_)
+    if (value > white_) {
       fail(fmt::format("it holds {}, above its largest value, {}", value, white_));
+    }
     return value;
   }
 

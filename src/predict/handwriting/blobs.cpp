@@ -34,8 +34,9 @@ float prominence(const Blob& blob, Extent picture) {
 bool Blob::is_frame(Extent picture) const {
   // Two sides alone, as in an L or a 7, make no frame.
   if (3 * box.shorter_side() < std::min(picture.height, picture.width) ||
-      outline < 2.5 * (box.height() + box.width()))
+      outline < 2.5 * (box.height() + box.width())) {
     return false;
+  }
   const Index near_rim = std::ranges::count_if(spots, [&](Spot spot) {
     return 10 * std::min(spot.row - box.top, box.bottom - 1 - spot.row) < box.height() ||
            10 * std::min(spot.column - box.left, box.right - 1 - spot.column) < box.width();
@@ -107,8 +108,9 @@ std::vector<Blob> main_group(std::vector<Blob> blobs, Extent picture) {
       const float reach =
           blob.on_border > 0 && !cropped ? 0.04F : std::min(0.06F + 3 * share, 0.45F);
       if (share < (blob.is_dot() && gaps[at] > 3 ? 0.07F : 0.015F) ||
-          gaps[at] > 1.5F + reach * box.longer_side())
+          gaps[at] > 1.5F + reach * box.longer_side()) {
         continue;
+      }
       box.add(blob.box);
       std::swap(blobs[at], blobs[joined]);
       std::swap(gaps[at], gaps[joined++]);

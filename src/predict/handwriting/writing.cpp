@@ -116,8 +116,9 @@ float outline_support(const Writing& writing, const Plane& grey, float noise) {
 /// rarer: the gaps in a bold figure, or a sheet on a table, have a fine outline too, but fail here.
 float paper_odds(const Writing& writing, const Plane& grey) {
   std::vector<float> levels;
-  for (const auto [row, column] : writing.figure.front().spots)
+  for (const auto [row, column] : writing.figure.front().spots) {
     levels.push_back(grey.at(row, column));
+  }
   const float ink = quantile(std::move(levels), 0.25) + writing.level / 2;
   const Box box = writing.box().grown(writing.box().longer_side() / 4);
   std::array<float, 2> counts{1, 1};

@@ -124,10 +124,12 @@ class LayoutFinder {
   void set_part_column_aside() {
     for (const Index column : choice_.empty() ? Columns(others_) : Columns()) {
       if (!std::ranges::all_of(values_of(column),
-                               [](auto cell) { return part_named(cell).has_value(); }))
+                               [](auto cell) { return part_named(cell).has_value(); })) {
         continue;
-      if (!hints_of(name_.substr(name_.rfind('/') + 1)).part)
+      }
+      if (!hints_of(name_.substr(name_.rfind('/') + 1)).part) {
         refuse_part_column(name_, titles_of({column}));
+      }
       std::erase(others_, column);
     }
   }

@@ -47,8 +47,9 @@ class TextHeadFinder {
     int best = 1;
     for (Index at = 0; at < (typed_.empty() ? reach : first_row); ++at) {
       const int rank = has_known_name(at) ? 3 : typed_.empty() ? 0 : has_datum(at) ? 1 : 2;
-      if (std::ssize(rows_[at]) >= width && rank >= best)
+      if (std::ssize(rows_[at]) >= width && rank >= best) {
         std::tie(header_row, best) = std::pair(at, rank);
+      }
     }
     if (header_row) {
       // A faulty first row must not pass for a title, as a row of units does.
