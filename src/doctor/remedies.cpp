@@ -146,9 +146,8 @@ std::vector<Remedy> retreats(const ConfigText& text, const Architecture& archite
   }
   add(for_layers(text, "dropout=0", Reach::hidden), "dropout",
       "Dropout removes too much of the signal.");
-  add(news_of(text, {"augment.translate=0", "augment.rotate=0", "augment.scale=0",
-                     "augment.shear=0", "augment.cutout=0"}),
-      "augmentation", "Augmentation distorts the pictures until their classes cannot be told.");
+  add(news_of(text, no_augmentation()), "augmentation",
+      "Augmentation distorts the pictures until their classes cannot be told.");
   return remedies;
 }
 

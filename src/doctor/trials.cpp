@@ -40,6 +40,13 @@ RunData divide_for_trials(const Config& config, RunData data, Team& team) {
 
 }  // namespace
 
+Flags no_augmentation() {
+  return {"augment.translate=0",     "augment.rotate=0",        "augment.scale=0",
+          "augment.shear=0",         "augment.flip=false",      "augment.cutout=0",
+          "augment.brightness=0",    "augment.contrast=0",      "augment.saturation=0",
+          "augment.test_flip=false", "augment.test_translate=0"};
+}
+
 Config with_flags(ConfigText text, const Flags& flags) {
   for (const std::string& flag : flags) text.set(flag);
   return text.resolve();
@@ -106,12 +113,9 @@ std::vector<Attempt> Trials::run(std::span<const Flags> changes) {
 }
 
 Attempt Trials::memorise(const Samples& few) const {
-  const Flags plain{"augment.translate=0",  "augment.rotate=0",   "augment.scale=0",
-                    "augment.shear=0",      "augment.flip=false", "augment.cutout=0",
-                    "augment.brightness=0", "augment.contrast=0", "augment.saturation=0"};
   const Index batch = std::min(batch_, few.size());
   const Index samples = std::min(most_memorising_steps * few.size(), longest_steps_ * batch_);
-  return attempt(plain, few, few, batch, samples / batch, team_);
+  return attempt(no_augmentation(), few, few, batch, samples / batch, team_);
 }
 
 }  // namespace convnet::doctor

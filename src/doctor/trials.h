@@ -13,6 +13,9 @@ inline Flags operator+(Flags first, const Flags& second) {
   return first;
 }
 
+/// What leaves the pictures as they are, both in training and in scoring.
+Flags no_augmentation();
+
 /// Short runs of one config under changed settings, all on the same pictures.
 class Trials {
  public:

@@ -7,6 +7,7 @@
 namespace convnet {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::Field;
@@ -27,11 +28,24 @@ Data bright_quarters(int count, bool true_labels) {
   return data;
 }
 
+/// Two classes that are each other's mirror image.
+Data bright_sides(int count) {
+  Data data{.train = {.shape = {1, 6, 6}}, .classes = {"left", "right"}};
+  Random random(1, Purpose::synthetic);
+  for (int i = 0; i < count; ++i) {
+    for (int pixel = 0; pixel < 36; ++pixel) {
+      data.train.pixels.push_back(random.below(156) + (pixel % 6 / 3 == i % 2 ? 100 : 0));
+    }
+    data.train.labels.push_back(i % 2);
+  }
+  return data;
+}
+
 Diagnosis examine(const std::vector<std::string>& flags, Data data = bright_quarters(2000, true),
                   int threads = 1) {
   ConfigText text = ConfigText::parse(
-      "[net]\nactivation = tanh\n[conv]\nfilters = 8\nsize = full\n[conv]\nfilters = 8\nsize = "
-      "1\n[conv]\nfilters = 8\nsize = 1\n"
+      "[net]\nactivation = tanh\n[conv]\nfilters = 8\nsize = full\n"
+      "[conv]\nfilters = 8\nsize = 1\n[conv]\nfilters = 8\nsize = 1\n"
       "[conv]\nfilters = classes\nsize = 1\n[train]\nepochs = 10\n");
   for (const std::string& flag : flags) text.set(flag);
   Team team(threads, threads);
@@ -93,6 +107,18 @@ TEST(Doctor, NamesTheCauseAndAFixThatLeavesAHealthyConfig) {
     const Diagnosis mended = examine(fault.flags);
     EXPECT_TRUE(mended.healthy);
     EXPECT_EQ(mended.before.accuracy, diagnosis.after->accuracy);
+  }
+}
+
+TEST(Doctor, BlamesMirroringThatMixesTheClassesAndMemorisesWithoutIt) {
+  for (const std::string key : {"augment.flip", "augment.test_flip"}) {
+    const Diagnosis diagnosis =
+        examine({key + "=true", "train.schedule=cosine"}, bright_sides(2000));
+    SCOPED_TRACE(to_text(diagnosis));
+    EXPECT_THAT(diagnosis.findings, ElementsAre(Field(&Finding::cause, "augmentation")));
+    EXPECT_THAT(diagnosis.after.value_or(Attempt{}).settings, ElementsAre(key + "=false"));
+    EXPECT_THAT(diagnosis.checks,
+                Contains(AllOf(Field(&Check::name, "memorising"), Field(&Check::passed, true))));
   }
 }
 
