@@ -64,8 +64,7 @@ std::vector<Section*> addressed_sections(std::vector<Section>& sections, const s
     if (section.name == name) of_that_name.push_back(&section);
   }
   // One value seldom suits every [conv] or [pool], so those must be told apart.
-  const bool all_alike = layer_kind(name).value_or(LayerKind::residual) == LayerKind::residual;
-  if (all_alike && !of_that_name.empty()) return of_that_name;
+  if (name != "conv" && name != "pool" && !of_that_name.empty()) return of_that_name;
   std::vector<LayerConfig> layers;
   for (const Section& section : sections) {
     const std::optional<LayerKind> kind = layer_kind(section.name);

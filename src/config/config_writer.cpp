@@ -104,7 +104,7 @@ std::string key_reference() {
   for (const std::string_view name : section_names) {
     page += fmt::format("\n### [{}]\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n",
                         name);
-    const bool inherits = layer_kind(name).value_or(LayerKind::pool) != LayerKind::pool;
+    const bool inherits = name == "conv" || name == "residual";
     for (const Key& key : section_keys(name, config, config.net)) {
       if (inherits && std::ranges::find(net, key.name, &Setting::key) != net.end()) {
         page += fmt::format("| `{}` | as in [net] | from [net] | |\n", key.name);

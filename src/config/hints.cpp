@@ -90,8 +90,7 @@ std::string section_hint(std::string_view name) {
   }
   if (among(Names{"dense", "linear", "fc", "connected", "fully_connected", "flatten"}, name)) {
     return "a dense layer of N units is a [conv] with `filters = N` and `size = full`, and needs "
-           "no "
-           "flattening";
+           "no flattening";
   }
   if (among(Names{"dropout", "batch_norm", "batchnorm", "activation"}, name) ||
       among(names_of<Activation>, name)) {

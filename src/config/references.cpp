@@ -93,10 +93,11 @@ std::string SectionNames::hint(std::string_view name) const {
     if (names_[i] != addresses_[i]) own.emplace_back(names_[i]);
   }
   known.insert(known.end(), own.begin(), own.end());
-  const auto meant = closest(name, own);
-  return fmt::format("{}his config has {}",
-                     meant ? fmt::format("did you mean '{}'? T", *meant) : "t",
-                     list_some(known, 12));
+  const std::string listed = list_some(known, 12);
+  if (const auto meant = closest(name, own)) {
+    return fmt::format("did you mean '{}'? This config has {}", *meant, listed);
+  }
+  return "this config has " + listed;
 }
 
 std::vector<SectionLinks> link_sections(std::span<const LayerConfig> layers) {

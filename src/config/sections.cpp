@@ -1,13 +1,13 @@
 #include "convnet/config/sections.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "convnet/core/error.h"
+#include "core/text.h"
 #include "io/file.h"
 
 namespace convnet {
@@ -57,13 +57,12 @@ std::size_t find_unquoted(std::string_view text, Wanted wanted) {
 
 /// A mark with no space on either side belongs to the value, as in `path = set#2`.
 std::string_view without_comment(std::string_view text) {
-  return trimmed(text.substr(0, find_unquoted(text, [text](std::size_t at) {
-                               const bool after_space = at == 0 || is_blank(text[at - 1]);
-                               const bool before_space =
-                                   at + 1 == text.size() || is_blank(text[at + 1]);
-                               return (text[at] == '#' && (after_space || before_space)) ||
-                                      (text[at] == ';' && after_space);
-                             })));
+  const auto starts_comment = [text](std::size_t at) {
+    const bool after_space = at == 0 || is_blank(text[at - 1]);
+    const bool before_space = at + 1 == text.size() || is_blank(text[at + 1]);
+    return (text[at] == '#' && (after_space || before_space)) || (text[at] == ';' && after_space);
+  };
+  return trimmed(text.substr(0, find_unquoted(text, starts_comment)));
 }
 
 std::string unquoted(std::string_view text) {
@@ -158,12 +157,9 @@ std::string quote_value(std::string_view text) {
 }
 
 std::string canonical_name(std::string_view name) {
-  std::string canonical(trimmed(name));
-  for (char& letter : canonical) {
-    letter = is_blank(letter) || letter == '-'
-                 ? '_'
-                 : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string canonical = lower_case(trimmed(name));
+  std::ranges::replace_if(
+      canonical, [](char letter) { return is_blank(letter) || letter == '-'; }, '_');
   return canonical;
 }
 

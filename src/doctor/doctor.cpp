@@ -190,8 +190,7 @@ class Doctor {
 
   void treat(const Cure& by_rate) {
     std::vector<Remedy> remedies = retreats(text_, architecture_);
-    // A learning rate that works is the simplest account, but for a fragile network the last
-    // resort.
+    // A learning rate that works is the simplest account, but if fragile() the last resort.
     if (!fragile()) cures_.push_back(by_rate);
     try_each(remedies);
     if (chosen_cure() == nullptr) try_together(remedies);
@@ -251,17 +250,17 @@ class Doctor {
     if (!data_.labels_matter && !beats_chance(best)) {
       return {"data", std::nullopt,
               fmt::format("The data is at fault: its labels seem unrelated to its pictures. The "
-                          "classes' mean pictures are alike, and none of {} "
-                          "short runs beat chance on held-out pictures. Check that pictures and "
-                          "labels are in the same order, and that the right column is the label.",
+                          "classes' mean pictures are alike, and none of {} short runs beat "
+                          "chance on held-out pictures. Check that pictures and labels are in the "
+                          "same order, and that the right column is the label.",
                           runs)};
     }
     return {
         "unknown", std::nullopt,
         fmt::format(
             "None of {} short runs learned well: the best got {:.1f}%, against {:.1f}% for the "
-            "nearest class mean and {:.1f}% for chance. "
-            "The network may have too few filters, or the task may need more steps or more data.",
+            "nearest class mean and {:.1f}% for chance. The network may have too few filters, or "
+            "the task may need more steps or more data.",
             runs, 100 * best, 100 * data_.nearest_mean, 100 * data_.chance)};
   }
 

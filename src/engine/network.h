@@ -4,7 +4,6 @@
 #include <memory>
 #include <span>
 #include <string>
-
 #include <vector>
 
 #include "convnet/core/function_ref.h"

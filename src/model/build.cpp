@@ -163,8 +163,7 @@ class SectionBuilder {
     section_ = architecture.origins().back().section;
     if (last.output.area() != 1) {
       throw ShapeMisfit(
-          "{}: on pictures of {} the last layer gives {}, but must come to 1x1; {} "
-          "would do that",
+          "{}: on pictures of {} the last layer gives {}, but must come to 1x1; {} would do that",
           place(), to_string(architecture.input()), to_string(last.output), way_to_one_pixel(last));
     }
     section_ = architecture.origins()[architecture.weighted_layers().back()].section;

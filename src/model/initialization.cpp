@@ -73,8 +73,8 @@ void pass_channels_through(const Layer& layer, std::span<float> weights, float g
 
 void draw_weights(std::span<float> weights, bool uniform, std::uint64_t seed, Index layer,
                   Team& team) {
-  // Each block has a stream of its own, so that any thread can draw it. Part of every stored
-  // result.
+  // Each block has a stream of its own, so that any thread can draw it. Another size would change
+  // the weights that every seed gives.
   constexpr Index block = 4096;
   team.for_each(ceil_div(std::ssize(weights), block), [&](Index index, int /*worker*/) {
     Random random(seed, Purpose::weights, layer, index);

@@ -10,6 +10,7 @@
 #include "config/limits.h"
 #include "config/values.h"
 #include "convnet/core/error.h"
+#include "io/json.h"
 #include "model/graph_builder.h"
 
 namespace convnet {
@@ -88,6 +89,12 @@ Origin origin_from(const Members& from, const std::vector<Origin>& earlier) {
 }
 
 }  // namespace
+
+Json metadata_json(const TensorFile& file, const std::string& key, std::string_view name) {
+  const auto found = file.metadata.find(key);
+  if (found == file.metadata.end()) throw InputError("{} lacks its '{}' metadata", name, key);
+  return parse_json(found->second, fmt::format("the '{}' metadata of {}", key, name));
+}
 
 Json architecture_json(const Architecture& architecture) {
   Json layers = Json::array();

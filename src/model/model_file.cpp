@@ -80,12 +80,6 @@ void check_model(const Model& model, std::string_view name) {
   }
 }
 
-Json metadata_json(const TensorFile& file, const std::string& key, std::string_view name) {
-  const auto found = file.metadata.find(key);
-  if (found == file.metadata.end()) throw InputError("{} lacks its '{}' metadata", name, key);
-  return parse_json(found->second, fmt::format("the '{}' metadata of {}", key, name));
-}
-
 }  // namespace
 
 TensorFile to_tensors(const Model& model) {
@@ -113,8 +107,8 @@ Model model_from_tensors(const TensorFile& file, std::string_view name) {
   const auto format = file.metadata.find("format_version");
   if (format == file.metadata.end()) {
     throw InputError(
-        "{} has no convnet metadata; to save weights from PyTorch, pass the original "
-        "file's metadata to save_file",
+        "{} has no convnet metadata; to save weights from PyTorch, pass the original file's "
+        "metadata to save_file",
         name);
   }
   if (format->second != model_format && format->second != stack_format) {

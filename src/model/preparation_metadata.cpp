@@ -7,7 +7,7 @@
 #include "config/limits.h"
 #include "config/values.h"
 #include "convnet/core/error.h"
-#include "io/json.h"
+#include "model/metadata.h"
 
 namespace convnet {
 
@@ -57,21 +57,17 @@ void write_preparation(const Model& model, TensorFile& file) {
 }
 
 void read_preparation(const TensorFile& file, std::string_view name, Model& model) {
-  const auto json_of = [&](const std::string& key) {
-    if (!file.metadata.contains(key)) throw InputError("{} lacks its '{}' metadata", name, key);
-    return parse_json(file.metadata.at(key), fmt::format("the '{}' metadata of {}", key, name));
-  };
-  const nlohmann::json framing = json_of("framing");
+  const nlohmann::json framing = metadata_json(file, "framing", name);
   for (const auto& [field, member] : framing_fields) {
     const std::string key(field);
     const Entry entry{key, framing.at(key).dump(), fmt::format("{}: framing", name)};
     model.framing.*member = static_cast<float>(parse_number(entry, 0, 255));
   }
   if (file.metadata.contains("preparation")) {
-    model.preparation = preparation_from(json_of("preparation"), name);
+    model.preparation = preparation_from(metadata_json(file, "preparation", name), name);
   }
   if (file.metadata.contains("views")) {
-    const nlohmann::json views = json_of("views");
+    const nlohmann::json views = metadata_json(file, "views", name);
     const Entry shift{"translate", views.at("translate").dump(), fmt::format("{}: views", name)};
     model.views = {views.at("flip"), static_cast<int>(parse_integer(shift, 0, max_side))};
   }

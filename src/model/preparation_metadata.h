@@ -18,7 +18,7 @@ Preparation preparation_from(const nlohmann::json& json, std::string_view name);
 /// How to do the same elsewhere, in sentences that follow one which gives the input's size.
 std::string describe_preparation(const Preparation& preparation);
 
-/// The model's preparation and framing.
+/// The model's preparation, framing and views.
 void write_preparation(const Model& model, TensorFile& file);
 void read_preparation(const TensorFile& file, std::string_view name, Model& model);
 

@@ -60,8 +60,7 @@ Workload::Workload(const Config& config, const BenchmarkOptions& options, Team& 
   if (options.inference) {
     state.scorer.emplace(state.model, team, config.recipe.batch_size);
   } else {
-    // The arithmetic is the same at any rate, and at this one noise cannot make the weights
-    // diverge.
+    // The arithmetic is the same at any rate, and at this one noise cannot make a run diverge.
     Recipe recipe = config.recipe;
     recipe.learning_rate = recipe.adam_learning_rate = recipe.sgd_learning_rate = 1e-6;
     recipe.frozen = frozen_layers(config, state.model.architecture);
@@ -143,9 +142,10 @@ Scaling predict_scaling(const Config& config, const BenchmarkOptions& options,
                              : Learner::bytes_needed(architecture, recipe, workers);
   };
   Scaling scaling;
-  for (; team_sizes.size() > 1 && bytes_needed(team_sizes.back()) > available_memory();
-       team_sizes.pop_back())
+  while (team_sizes.size() > 1 && bytes_needed(team_sizes.back()) > available_memory()) {
     scaling.too_large = team_sizes.back();
+    team_sizes.pop_back();
+  }
 
   Rehearsal rehearsal(team_sizes.back());
   Team team(rehearsal);

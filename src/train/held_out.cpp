@@ -208,9 +208,8 @@ void hold_out_from_start(const Config& config, RunData& data, Team& team) {
             : "name new ones with data.validation_path, or set data.validation=0");
   }
   data.notes.push_back(
-      fmt::format("{} was trained on {} of the {} pictures to be held out{}; validation takes {} "
-                  "that it has not "
-                  "seen",
+      fmt::format("{} was trained on {} of the {} pictures to be held out{}; "
+                  "validation takes {} that it has not seen",
                   config.init_from, with_commas(spoilt), with_commas(wanted),
                   config.data.group.empty() ? "" : ", or on their groups",
                   with_commas(data.validation.size())));

@@ -29,8 +29,7 @@ std::vector<Index> normalized_pools_after(const Architecture& architecture, Inde
 }
 
 /// Convolutions pair up in order, whatever pooling lies between them, and so does the batch norm
-/// of that pooling. With other classes, those
-/// whose filters stand for classes stay fresh.
+/// of that pooling. With other classes, those whose filters stand for classes stay fresh.
 void adopt_weights(const Config& config, const Model& source, Model& model) {
   const std::string& name = config.init_from;
   const Architecture& architecture = model.architecture;

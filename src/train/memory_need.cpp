@@ -8,7 +8,6 @@
 #include "convnet/train/scorer.h"
 #include "core/text.h"
 #include "eval/scoring.h"
-#include "train/run_start.h"
 
 namespace convnet {
 

@@ -9,7 +9,6 @@
 #include "convnet/core/team.h"
 #include "core/random.h"
 #include "engine/doubles.h"
-#include "engine/updates.h"
 
 namespace convnet::testing {
 namespace {

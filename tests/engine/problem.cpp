@@ -112,8 +112,8 @@ std::string Problem::description() const {
   std::string text = fmt::format("{} images of {}", count, to_string(model.architecture.input()));
   for (const Layer& layer : model.architecture.layers()) {
     text += fmt::format(
-        "\n  {} of map {}: kernel {} stride {} padding {} dilation {} groups {} algorithm {} batch "
-        "norm {} add {} {} -> {}",
+        "\n  {} of map {}: kernel {} stride {} padding {} dilation {} groups {} algorithm {} "
+        "batch norm {} add {} {} -> {}",
         to_string(layer.operation), layer.from, to_string(layer.kernel), to_string(layer.stride),
         to_string(layer.padding), to_string(layer.dilation), layer.groups,
         to_string(layer.algorithm), layer.batch_norm, layer.add.value_or(-1),

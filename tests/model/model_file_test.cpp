@@ -22,8 +22,8 @@ using testing::refusal;
 
 Model small_model() {
   const Config config = ConfigText::parse(
-                            "[conv]\nfilters=17\nsize=2x3\npadding=same\nstride=2\nbatch_norm="
-                            "true\nbias=false\ndropout=0.1\n"
+                            "[conv]\nfilters=17\nsize=2x3\npadding=same\nstride=2\n"
+                            "batch_norm=true\nbias=false\ndropout=0.1\n"
                             "[conv]\nfilters=classes\nsize=full")
                             .resolve();
   const Architecture architecture = build_architecture(config, {2, 4, 3}, 2);

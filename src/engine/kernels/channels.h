@@ -21,14 +21,16 @@ struct Affine {
 /// y = activation(affine(z)). They may be the same matrix.
 void activate(Activation activation, Affine affine, Matrix z, float* y);
 
-/// gradient *= the activation's slope, and `sums` gets each channel's sum of the result. With a
-/// `centre`, `moments` gets each channel's sum of the result times (z - centre). `z` may be null if
-/// neither they nor the slope need it. So may `y` for a rectifier: x has its sign.
+/// `sums` gets each channel's sum of a gradient. With a `centre`, `moments` gets its sum of the
+/// gradient times (z - centre).
 struct GradientSums {
   double* sums = nullptr;
   const float* centre = nullptr;
   double* moments = nullptr;
 };
+
+/// gradient *= the activation's slope, and `results` are of that product. `z` may be null if
+/// neither they nor the slope need it. So may `y` if the slope needs only its sign, as x has it.
 void activate_backward(Activation activation, Affine affine, const float* z, const float* y,
                        Matrix gradient, GradientSums results);
 

@@ -55,9 +55,9 @@ struct Sum {
   bool empty = true;
 };
 
-/// Writes the vectors of a run. The last
-/// overlaps the one before, unless the run is shorter than that; then loads go on into a Buffer's
-/// slack.
+/// Writes the vectors of a run, whose last overlaps the one before. A run shorter than a vector is
+/// stored in part but loaded whole, so the memory that follows it must be there to read, as a
+/// Buffer's slack is.
 struct Store {
   template <typename T>
   HWY_INLINE void operator()(Vector value, T* to) const {

@@ -9,7 +9,7 @@
 
 namespace convnet {
 
-/// All that the model knows about one Operation. Its stages are in the engine.
+/// All that the model knows about one Operation. Its routines are in the engine.
 class OperationRules {
  public:
   virtual ~OperationRules() = default;
