@@ -73,8 +73,9 @@ std::vector<Section*> addressed_sections(std::vector<Section>& sections, const s
     layers.push_back({.kind = *kind, .name = {own == nullptr ? "" : canonical_name(own->text())}});
   }
   const SectionNames names(layers);
-  if (const auto layer = names.find(name))
+  if (const auto layer = names.find(name)) {
     return {&sections[sections.size() - layers.size() + *layer]};
+  }
   refuse_address(name, place, names.hint(name));
 }
 

@@ -160,8 +160,9 @@ Field own_name(LayerName& value) {
     const auto is_plain = [&](char byte) {
       return is_letter(byte) || is_digit(byte) || byte == '_';
     };
-    if (name.size() > max_name_bytes)
+    if (name.size() > max_name_bytes) {
       refuse(entry, fmt::format("the limit is {} bytes", max_name_bytes));
+    }
     if (!name.empty() && !(is_letter(name[0]) && std::ranges::all_of(name, is_plain))) {
       refuse(entry, "expected a letter, then letters, digits or _");
     }

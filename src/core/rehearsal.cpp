@@ -71,8 +71,9 @@ Timeline typical_of(std::span<const Timeline> recordings) {
   const auto length = [](const std::vector<double>& tasks) { return tasks.size(); };
   std::vector<const Timeline*> alike;
   for (const Timeline& recording : recordings) {
-    if (std::ranges::equal(recording.lists, typical.lists, {}, length, length))
+    if (std::ranges::equal(recording.lists, typical.lists, {}, length, length)) {
       alike.push_back(&recording);
+    }
   }
   std::vector<double> values(alike.size());
   const auto median = [&](auto part) {
@@ -83,8 +84,9 @@ Timeline typical_of(std::span<const Timeline> recordings) {
   };
   typical.serial = median(&Timeline::serial);
   for (std::size_t list = 0; list < typical.lists.size(); ++list) {
-    for (std::size_t task = 0; task < typical.lists[list].size(); ++task)
+    for (std::size_t task = 0; task < typical.lists[list].size(); ++task) {
       typical.lists[list][task] = median([&](const Timeline* t) { return t->lists[list][task]; });
+    }
   }
   return typical;
 }

@@ -64,8 +64,9 @@ struct Team::State {
     for (; const std::optional<Index> index = tasks.take_own(worker); ++own) run(*index, worker);
     if (tasks.finish(own)) return;
     std::int32_t others = 0;
-    for (; const std::optional<Index> index = tasks.take_other(worker); ++others)
+    for (; const std::optional<Index> index = tasks.take_other(worker); ++others) {
       run(*index, worker);
+    }
     tasks.finish(others);
   }
 

@@ -88,8 +88,9 @@ Samples without_repeats(const Samples& samples) {
   std::set<std::uint64_t> seen;
   Samples distinct{samples.data};
   for (const SampleId id : samples.ids) {
-    if (seen.insert(hash_bytes(bytes_of(samples.data->image(id)))).second)
+    if (seen.insert(hash_bytes(bytes_of(samples.data->image(id)))).second) {
       distinct.ids.push_back(id);
+    }
   }
   return distinct;
 }
@@ -116,8 +117,9 @@ DataExam examine_data(const RunData& data, const Samples& pool, const Samples& j
     text += fmt::format("; {} of {} pictures examined are repeats", with_commas(repeats),
                         with_commas(some.size()));
   }
-  if (!exam.labels_matter)
+  if (!exam.labels_matter) {
     text += "; the classes' mean pictures differ no more than with shuffled labels";
+  }
   exam.check = {"data", exam.labels_matter && smallest > 0, text};
   return exam;
 }

@@ -83,8 +83,9 @@ class Doctor {
 
   std::vector<Flags> ladder_on(const Flags& flags) const {
     std::vector<Flags> rungs;
-    for (const double rate : rate_ladder(with_flags(text_, flags).recipe))
+    for (const double rate : rate_ladder(with_flags(text_, flags).recipe)) {
       rungs.push_back(flags + Flags{rate_flag(rate)});
+    }
     return rungs;
   }
 
@@ -102,8 +103,9 @@ class Doctor {
 
   Check memorising_check() const {
     const Attempt attempt = trials_.memorise(data_.few);
-    if (attempt.diverged)
+    if (attempt.diverged) {
       return {"memorising", false, fmt::format("diverged in step {}", attempt.steps)};
+    }
     return {"memorising", attempt.accuracy > 0.9,
             fmt::format("{:.0f} of {} pictures after {} steps on them alone",
                         attempt.accuracy * data_.few.size(), data_.few.size(), attempt.steps)};
@@ -114,8 +116,9 @@ class Doctor {
     std::string text =
         fmt::format("{} {}", config_.recipe.learning_rate,
                     own.diverged ? "diverges" : fmt::format("gives {:.1f}%", 100 * own.accuracy));
-    if (!beats_chance(best.accuracy))
+    if (!beats_chance(best.accuracy)) {
       return {"learning rate", learns(own), text + ", and no other rate beats chance"};
+    }
     text += fmt::format("; the pick of the range, {}, gives {:.1f}%",
                         with_flags(text_, best.settings).recipe.learning_rate, 100 * best.accuracy);
     return {"learning rate", reaches(own.accuracy, enough_progress, best.accuracy), text};
@@ -141,8 +144,9 @@ class Doctor {
     std::vector<Flags> changes(remedies.size());
     std::ranges::transform(remedies, changes.begin(), &Remedy::flags);
     const std::vector<Attempt> attempts = run(changes);
-    for (std::size_t i = 0; i < remedies.size(); ++i)
+    for (std::size_t i = 0; i < remedies.size(); ++i) {
       cures_.push_back({attempts[i], {remedies[i].finding}});
+    }
   }
 
   /// For several faults at once: all the remedies over the range of rates, then without those that
@@ -231,8 +235,9 @@ class Doctor {
     result_.after = steadied(cure->attempt);
     for (const Finding& finding : cure->findings) {
       // The symptom has said so already, and named the layer.
-      if (!(start_.symptom && finding.cause == "initialisation"))
+      if (!(start_.symptom && finding.cause == "initialisation")) {
         result_.findings.push_back(finding);
+      }
     }
   }
 

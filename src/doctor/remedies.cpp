@@ -34,8 +34,10 @@ Flags for_layers(const ConfigText& text, const std::string& assignment, Reach re
   Flags each;
   for (Index i = 0; i < std::ssize(config.layers); ++i) {
     const LayerConfig& layer = config.layers[i];
-    if (layer.kind == LayerKind::pool || (reach == Reach::hidden && &layer == &config.last_conv()))
+    if (layer.kind == LayerKind::pool ||
+        (reach == Reach::hidden && &layer == &config.last_conv())) {
       continue;
+    }
     each.push_back(fmt::format("{}.{}", names.address(i), assignment));
   }
   each = news_of(text, each);
@@ -106,8 +108,9 @@ std::vector<Remedy> retreats(const ConfigText& text, const Architecture& archite
   std::vector<Remedy> remedies;
   const auto add = [&](Flags flags, const char* cause, std::string why,
                        std::optional<std::string> layer = {}) {
-    if (!flags.empty())
+    if (!flags.empty()) {
       remedies.push_back({std::move(flags), {cause, std::move(layer), std::move(why)}});
+    }
   };
 
   add(for_layers(text, "init_gain=1", Reach::all) + for_layers(text, "init=auto", Reach::all),
@@ -158,8 +161,9 @@ Remedy batch_norm_remedy(const ConfigText& text) {
 }
 
 Remedy adam_remedy(const Recipe& recipe) {
-  if (recipe.optimizer == OptimizerKind::adam || recipe.optimizer == OptimizerKind::adamw)
+  if (recipe.optimizer == OptimizerKind::adam || recipe.optimizer == OptimizerKind::adamw) {
     return {};
+  }
   return {{"train.optimizer=adam", rate_flag(usual_rate({.optimizer = OptimizerKind::adam}))},
           {"optimizer", std::nullopt,
            "No one learning rate suits all the layers; Adam scales each weight's step."}};

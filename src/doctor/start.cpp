@@ -28,8 +28,9 @@ double first_loss(Model& model, Recipe recipe, const Samples& samples, Team& tea
   std::erase_if(running, [&](const NamedTensor& tensor) {
     return tensor.trainable || (!recipe.frozen.empty() && recipe.frozen[tensor.layer]);
   });
-  for (const NamedTensor& tensor : running)
+  for (const NamedTensor& tensor : running) {
     std::ranges::fill(scratch.parameters[tensor.slice], 0.0F);
+  }
   recipe.batch_size = static_cast<int>(samples.size());
   recipe.epochs = 1;
   recipe.class_weights.clear();

@@ -112,8 +112,9 @@ std::string to_json_text(const Diagnosis& diagnosis) {
     json["checks"].push_back(
         {{"name", check.name}, {"passed", check.passed}, {"text", check.text}});
   }
-  for (const Attempt& attempt : diagnosis.attempts)
+  for (const Attempt& attempt : diagnosis.attempts) {
     json["attempts"].push_back(doctor::json_of(attempt));
+  }
   return json_text(json);
 }
 

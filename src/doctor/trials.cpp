@@ -87,8 +87,9 @@ Attempt Trials::attempt(const Flags& flags, const Samples& pool, const Samples& 
                 .normalization = data_.normalization,
                 .parent = parent_};
   const Samples chosen = pool.spread(batch * steps);
-  for (Index i = 0; i < batch * steps; ++i)
+  for (Index i = 0; i < batch * steps; ++i) {
     brief.train.ids.push_back(chosen.ids[i % chosen.size()]);
+  }
 
   const RunRecord record = train(config, brief, team, {.validation_as_given = true}).record;
   Attempt result{flags, record.status == RunStatus::diverged,

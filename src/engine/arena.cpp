@@ -32,8 +32,9 @@ Index Arena::reserve(Index floats) {
   const Index room = room_for(floats);
   Index offset = 0;
   auto next = live_.begin();
-  for (; next != live_.end() && offset + room > next->begin; ++next)
+  for (; next != live_.end() && offset + room > next->begin; ++next) {
     offset = next->begin + room_for(next->size());
+  }
   live_.insert(next, {offset, offset + floats});
   size_ = std::max(size_, offset + room);
   return offset;

@@ -7,8 +7,9 @@ namespace {
 
 std::vector<LayerSlices> slices_of(const Architecture& architecture) {
   std::vector<LayerSlices> slices(architecture.layers().size());
-  for (const NamedTensor& tensor : named_tensors(architecture))
+  for (const NamedTensor& tensor : named_tensors(architecture)) {
     slices[tensor.layer].*tensor.role = tensor.slice;
+  }
   return slices;
 }
 
@@ -33,8 +34,9 @@ FeatureMap Context::reserve(MapId map) {
 
 FeatureMap Context::read(MapId map) {
   Output& output = outputs_[map];
-  if (output.make && std::exchange(output.made_in_segment, pass.segment()) != pass.segment())
+  if (output.make && std::exchange(output.made_in_segment, pass.segment()) != pass.segment()) {
     output.values = output.make();
+  }
   return output.values;
 }
 

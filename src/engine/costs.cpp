@@ -39,8 +39,9 @@ double matmuls_cost(const Work& work, Index rows, Index depth, Precision precisi
   const bool in = work.planar_input;
   const bool out = work.planar_output;
   double cost = matmul_cycles({rows, filters, depth, out, in, false}, precision);
-  if (work.weight_gradient)
+  if (work.weight_gradient) {
     cost += matmul_cycles({depth, filters, rows, false, !in, out}, precision);
+  }
   if (work.input_gradient) cost += matmul_cycles({rows, depth, filters, in, out, true}, precision);
   const double weights = width_in(precision) * depth * filters;
   // They share the cache with the maps.
@@ -68,8 +69,9 @@ double direct_cost(const Work& work, Precision precision) {
   const Layer& layer = work.layer;
   const Index images = work.batching.images;
   const Index pixels = layer.output.area();
-  if (is_flat(layer, work.planar_input, images))
+  if (is_flat(layer, work.planar_input, images)) {
     return rounding_matmuls_cost(work, images, layer.fan_in(), precision);
+  }
   const bool whole_rows = work.planar_input && layer.stride.width == 1;
   const double copied =
       layer.kernel.area() *

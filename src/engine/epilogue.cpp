@@ -98,8 +98,9 @@ void Epilogue::add_forward() {
     });
     norm.add_statistics();
     // The input must be kept in any case, and a rectifier takes less time than reading its result.
-    if (is_piecewise_linear(layer_.activation) && !layer_.add && !drops)
+    if (is_piecewise_linear(layer_.activation) && !layer_.add && !drops) {
       return context_.publish(index_ + 1, [this] { return add_activation(); });
+    }
     activated_ = add_activation();
   }
   FeatureMap output = activated_.value();
@@ -128,8 +129,9 @@ void Epilogue::add_backward(const FeatureMap& gradient) {
 void Epilogue::add_activation_backward(const FeatureMap& gradient) {
   const bool curved = layer_.activation != Activation::linear;
   std::optional<GradientParts::Tensor> bias;
-  if (layer_.bias && !batch_norm_ && context_.strategy.learns[index_])
+  if (layer_.bias && !batch_norm_ && context_.strategy.learns[index_]) {
     bias = context_.gradient.reserve(context_.slices[index_].bias);
+  }
   if (!curved && !bias && !waits() && !layer_.add) return;
 
   const bool from_input = curved && (!activated_ || traits_of(layer_.activation).slope_needs_x);
@@ -150,8 +152,9 @@ void Epilogue::add_activation_backward(const FeatureMap& gradient) {
                                   : GradientSums{&bias_sums_[micro.index * sums_step + some.begin]};
     activate_backward(layer_.activation, affine(micro, added, 0, some), first_of(input),
                       first_of(output), values, sums);
-    if (bias)
+    if (bias) {
       std::copy_n(sums.sums, some.size(), &context_.gradient.part(*bias, micro.index)[some.begin]);
+    }
     if (of_added) copy_alike(of_added->map.of(micro).take_columns(some), values, of_added->write);
   });
   keep({input, added, output});

@@ -57,8 +57,9 @@ std::vector<Layout> choose_layouts(const Architecture& architecture, Index image
   for (const Shape view : views) layouts.push_back({is_planar(view, images)});
   for (const Layer& layer : layers) {
     // In a planar map, a stencil's vectors have only the images of one pixel to run along.
-    if (is_depthwise(layer) || (is_channelwise(layer) && images < vector_lanes()))
+    if (is_depthwise(layer) || (is_channelwise(layer) && images < vector_lanes())) {
       layouts[leaders[layer.from]].planar = false;
+    }
   }
   for (const Layer& layer : layers) {
     Layout& input = layouts[leaders[layer.from]];

@@ -118,8 +118,9 @@ struct StackOf {
   /// `count` matrices in the engine's own storage. Gaps keep them from competing for the same cache
   /// sets, but oneDNN 2 has its fast AVX-512 kernels only for stacks with none.
   static StackOf over(T* data, Index count, Index rows, Index columns, bool column_major) {
-    if (has_avx512())
+    if (has_avx512()) {
       return {MatrixOf<T>::dense(data, rows, columns, column_major), rows * columns, count};
+    }
     const MatrixOf<T> first = MatrixOf<T>::over(data, rows, columns, column_major);
     const Index size = first.lines() * first.stride;
     return {first, size % 128 == 0 ? size + 16 : size, count};

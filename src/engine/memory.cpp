@@ -25,16 +25,18 @@ void Memory::place(Index steps, const std::vector<Index>& whole_batch) {
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     const Range life = blocks_[block].steps;
     const auto next = std::ranges::upper_bound(whole_batch, life.begin);
-    if (places_[block].area == Area::temporary && next != whole_batch.end() && *next < life.end)
+    if (places_[block].area == Area::temporary && next != whole_batch.end() && *next < life.end) {
       places_[block].area = Area::kept;
+    }
   }
   live_.resize(guards_arenas ? steps : 0);
   for (const Area area : {Area::kept, Area::temporary, Area::prepared}) place_blocks(area);
 
   scratch_.resize(steps);
   arenas_[Area::scratch].reserve(std::ranges::max(scratch_));
-  for (Index step = 0; step < std::ssize(live_); ++step)
+  for (Index step = 0; step < std::ssize(live_); ++step) {
     live_[step][Area::scratch] = {{0, scratch_[step]}};
+  }
 }
 
 void Memory::place_blocks(Area area) {
@@ -43,12 +45,14 @@ void Memory::place_blocks(Area area) {
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
     if (places_[block].area != area) continue;
     const auto [floats, life] = blocks_[block];
-    while (!offsets_by_end.empty() && offsets_by_end.begin()->first <= life.begin)
+    while (!offsets_by_end.empty() && offsets_by_end.begin()->first <= life.begin) {
       arena.release(offsets_by_end.extract(offsets_by_end.begin()).mapped());
+    }
     const Index offset = places_[block].offset = arena.reserve(floats);
     offsets_by_end.emplace(life.end, offset);
-    for (Index step = life.begin; step < std::min(life.end, std::ssize(live_)); ++step)
+    for (Index step = life.begin; step < std::min(life.end, std::ssize(live_)); ++step) {
       live_[step][area].push_back({offset, offset + floats});
+    }
   }
 }
 
@@ -63,8 +67,9 @@ void Memory::lend(Microbatch& micro, const ByArea<Index>& copies) {
 
 void Memory::guard(Index step, const Microbatch& micro, std::initializer_list<Area> areas) const {
   if constexpr (guards_arenas) {
-    for (const Area area : areas)
+    for (const Area area : areas) {
       arenas_[area].poison_all_but(live_[step][area], micro.areas[area]);
+    }
   }
 }
 

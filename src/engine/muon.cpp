@@ -49,31 +49,37 @@ void blend_rows(Matrix target, double keep, Matrix source, double gain) {
 
 Muon::Muon(std::span<const Kernel> kernels, int steps, bool normalize)
     : steps_(steps), normalize_(normalize), layers_(kernels.size()) {
-  if (steps < 1 || steps > max_muon_steps)
+  if (steps < 1 || steps > max_muon_steps) {
     throw std::invalid_argument("muon_steps is out of range");
+  }
   for (Index index = 0; index < std::ssize(kernels); ++index) {
     Workspace& layer = layers_[index];
     static_cast<Kernel&>(layer) = kernels[index];
     const Index side = std::min(layer.fan_in, layer.filters);
     layer.direction.resize(layer.fan_in * layer.filters);
     layer.squares.resize(4 * square_floats(layer));
-    for (Index i = 0; Matrix * square : {&layer.gram, &layer.factor, &layer.total, &layer.spare})
+    for (Index i = 0; Matrix * square : {&layer.gram, &layer.factor, &layer.total, &layer.spare}) {
       *square = Matrix::dense(&layer.squares[i++ * square_floats(layer)], side, side);
-    for (const Range rows : ranges_of_at_most(muon_band_rows, layer.fan_in))
+    }
+    for (const Range rows : ranges_of_at_most(muon_band_rows, layer.fan_in)) {
       bands_.push_back({index, rows});
+    }
     for (const Range rows : ranges_of_at_most(muon_tile_rows, side)) {
-      for (const Range columns : ranges_of_at_most(muon_tile_columns, rows.end))
+      for (const Range columns : ranges_of_at_most(muon_tile_columns, rows.end)) {
         lower_tiles_.push_back({index, rows, columns});
-      for (const Range columns : ranges_of_at_most(muon_tile_columns, side))
+      }
+      for (const Range columns : ranges_of_at_most(muon_tile_columns, side)) {
         all_tiles_.push_back({index, rows, columns});
+      }
     }
   }
 }
 
 Index Muon::bytes_needed(std::span<const Kernel> kernels) {
   Index floats = 0;
-  for (const Kernel& kernel : kernels)
+  for (const Kernel& kernel : kernels) {
     floats += kernel.fan_in * kernel.filters + 4 * square_floats(kernel);
+  }
   return Index{sizeof(float)} * floats;
 }
 
@@ -113,8 +119,9 @@ void Muon::iterate(double rate, ForEach for_each) {
       const Matrix square = layer.*result;
       compute(layer, tile, square.block(tile.rows, tile.columns));
       const Range below = tile.columns.within({0, tile.rows.begin});
-      if (!below.empty())
+      if (!below.empty()) {
         copy(square.block(below, tile.rows), square.block(tile.rows, below).transposed());
+      }
     });
   };
   const auto multiply = [&](Matrix Workspace::*result, Matrix Workspace::*a, Matrix Workspace::*b) {
@@ -143,8 +150,9 @@ void Muon::iterate(double rate, ForEach for_each) {
       blend_rows(block, gain * newton_schulz[2], layer.gram.block(tile.rows, tile.columns),
                  gain * newton_schulz[1]);
       const Range diagonal = tile.rows.within(tile.columns);
-      for (Index i = diagonal.begin; i < diagonal.end; ++i)
+      for (Index i = diagonal.begin; i < diagonal.end; ++i) {
         layer.factor.at(i, i) += static_cast<float>(gain * newton_schulz[0]);
+      }
     });
     if (!is_last) {
       multiply(&Workspace::spare, &Workspace::gram, &Workspace::factor);

@@ -73,8 +73,9 @@ Precision available(Precision wanted) {
 engine::Strategy strategy_of(const Architecture& architecture, Network::Mode mode, Index batch_size,
                              Precision precision, const std::vector<bool>& frozen) {
   if (batch_size < 1) throw std::invalid_argument("a batch needs at least one image");
-  if (!frozen.empty() && frozen.size() != architecture.layers().size())
+  if (!frozen.empty() && frozen.size() != architecture.layers().size()) {
     throw std::invalid_argument("`frozen` needs an entry for each layer");
+  }
   return engine::choose_strategy(architecture, batch_size,
                                  {mode == Network::Mode::training, available(precision), frozen});
 }
@@ -202,8 +203,9 @@ Index Network::bytes_needed(const Architecture& architecture, Mode mode, Index b
 }
 
 void Network::forward(Index images, Source source, Sink sink, bool every_layer) {
-  if (state_->strategy.training)
+  if (state_->strategy.training) {
     throw std::logic_error("forward needs a network made for inference");
+  }
   state_->source = &source;
   state_->sink = &sink;
   state_->every_layer = every_layer;

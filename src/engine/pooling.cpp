@@ -16,8 +16,9 @@ class Pooling final : public Node {
 
   void add_forward(const FeatureMap& input, const Epilogue& epilogue) override {
     const FeatureMap output = epilogue.input();
-    if (takes_maxima_ && context_.strategy.has_gradient[layer_.from])
+    if (takes_maxima_ && context_.strategy.has_gradient[layer_.from]) {
       winners_ = context_.reserve(index_ + 1);
+    }
     add_by_rows("pooling", forward_stencil(layer_),
                 [=, this, &epilogue](const Microbatch& micro, const Stencil& stencil, Range rows) {
                   if (takes_maxima_) {

@@ -78,8 +78,9 @@ Index Program::floats_needed(Index images, Index workers) const {
 void Program::run(Team& team, Index images) {
   const Index microbatches = ceil_div(images, microbatch_size_);
   // A rehearsal's times say nothing of whether sharing pays, and a new trial shares.
-  if (microbatches == 1 && parallel_ && !team.rehearses())
+  if (microbatches == 1 && parallel_ && !team.rehearses()) {
     trial_.begin_pass(std::exchange(pass_clock_, {}).seconds());
+  }
   alone_ = microbatches == 1 && !(parallel_ && trial_.shares());
   const Index workers = alone_ ? 1 : team.workers();
   const Index whole = taken_whole(microbatches, workers);
@@ -87,8 +88,9 @@ void Program::run(Team& team, Index images) {
   memory_.allocate(copies);
   team.hold([&] {
     for (auto& [preparation, steps] : segments_) {
-      if (segments_.size() > 1 || prepared_copies_ < copies[Area::prepared])
+      if (segments_.size() > 1 || prepared_copies_ < copies[Area::prepared]) {
         prepare(preparation, team, copies[Area::prepared]);
+      }
       if (whole > 0) run_by_microbatch(steps, team, whole, images);
       if (whole < microbatches) {
         for (Step& step : steps) run_by_piece(step, team, {whole, microbatches}, images);
@@ -123,8 +125,9 @@ void Program::prepare(Step& step, Team& team, Index copies) {
     memory_.lend(micro, lent);
     return micro;
   };
-  for (Index copy = 0; guards_arenas && copy < copies; ++copy)
+  for (Index copy = 0; guards_arenas && copy < copies; ++copy) {
     memory_.guard(step.number, at(copy, 0), {Area::prepared});
+  }
   for_each(team, copies * step.pieces, [&](Index task, int worker) {
     const Microbatch micro = at(task / step.pieces, worker);
     memory_.guard(step.number, micro, {Area::scratch});
@@ -147,8 +150,9 @@ void Program::run_by_piece(Step& step, Team& team, Range microbatches, Index ima
   const auto at = [&](Index slot, int worker) {
     return microbatch_at(microbatches.begin + slot, slot, worker, images);
   };
-  for (Index slot = 0; guards_arenas && slot < microbatches.size(); ++slot)
+  for (Index slot = 0; guards_arenas && slot < microbatches.size(); ++slot) {
     memory_.guard(step.number, at(slot, 0), {Area::kept, Area::temporary});
+  }
   team.for_each(microbatches.size() * step.pieces, [&](Index task, int worker) {
     const Microbatch micro = at(task / step.pieces, worker);
     memory_.guard(step.number, micro, {Area::scratch});
@@ -194,8 +198,9 @@ std::vector<RoutineTime> Program::times() {
     auto time = std::ranges::find_if(times, [&](const RoutineTime& other) {
       return other.layer == entry.layer && other.name == entry.routine.name;
     });
-    if (time == times.end())
+    if (time == times.end()) {
       time = times.insert(time, {entry.layer, entry.routine.name, entry.routine.pieces});
+    }
     time->multiply_adds += entry.routine.multiply_adds;
     time->seconds += std::reduce(entry.seconds_by_worker.begin(), entry.seconds_by_worker.end());
   });

@@ -43,8 +43,9 @@ Stencil stencil_of(const Layer& layer, decltype(forward_axis) axis_of, Extent so
   Stencil stencil{axis_of(layer, &Extent::height), axis_of(layer, &Extent::width), source,
                   layer.kernel};
   std::map<std::pair<Index, Index>, std::vector<Index>> by_taps;
-  for (Index x = 0; const Stencil::Links& links : stencil.across.links)
+  for (Index x = 0; const Stencil::Links& links : stencil.across.links) {
     by_taps[{links.first_tap, links.count}].push_back(x++);
+  }
   for (auto& [taps, columns] : by_taps) stencil.alike_columns.push_back(std::move(columns));
   return stencil;
 }

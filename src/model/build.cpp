@@ -121,8 +121,9 @@ class SectionBuilder {
       if (!settings.size) throw InputError("{}: size = full cannot have padding = same", place());
       pad_to_same(layer);
     }
-    if (layer.batch_norm)
+    if (layer.batch_norm) {
       layer.batch_norm_momentum = static_cast<float>(config_.batch_norm_momentum);
+    }
     if (settings.init == Init::whiten) check_whitening(layer);
     origins_.push_back({section_, links_[section_].name, names_.address(section_)});
     return graph_.append(layer, place(),

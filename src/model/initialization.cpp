@@ -66,8 +66,9 @@ void pass_channels_through(const Layer& layer, std::span<float> weights, float g
   for (Index filter = 0; filter < filters; ++filter) {
     const Index channel = filter % (filters / layer.groups);
     if (channel >= channels) continue;
-    for (Index row = 0; row < layer.fan_in(); ++row)
+    for (Index row = 0; row < layer.fan_in(); ++row) {
       weights[row * filters + filter] = row == centre * channels + channel ? gain : 0;
+    }
   }
 }
 
@@ -108,8 +109,9 @@ Parameters initial_parameters(const Config& config, const Architecture& architec
       const bool is_dense = settings.kind == LayerKind::conv && !settings.size;
       const double scale = settings.init_gain * init_scale(init, layer, is_dense);
       for (float& weight : weights) weight = static_cast<float>(weight * scale);
-      if (init == Init::identity)
+      if (init == Init::identity) {
         pass_channels_through(layer, weights, static_cast<float>(settings.init_gain));
+      }
     }
   });
   for (Index i = 0; i < parameters.layer_count(); ++i) {

@@ -34,8 +34,9 @@ std::vector<std::string> later_steps(const Architecture& architecture, Index ind
   std::vector<std::string> steps;
   if (layer.batch_norm) steps.emplace_back("batch norm");
   if (layer.add) steps.push_back("add " + architecture.map_name(*layer.add));
-  if (layer.weight_count() > 0 || layer.activation != Activation::linear)
+  if (layer.weight_count() > 0 || layer.activation != Activation::linear) {
     steps.emplace_back(to_string(layer.activation));
+  }
   if (layer.dropout > 0) steps.push_back(fmt::format("dropout {}", layer.dropout));
   return steps;
 }

@@ -78,13 +78,15 @@ Origin origin_from(const Members& from, const std::vector<Origin>& earlier) {
   const auto word = [&](const char* key) {
     std::string text = from.object.at(key);
     const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 127; };
-    if (text.empty() || text.size() > max_name_bytes || std::ranges::any_of(text, is_control))
+    if (text.empty() || text.size() > max_name_bytes || std::ranges::any_of(text, is_control)) {
       refuse(from.entry(key), "that is not a name");
+    }
     return text;
   };
   Origin origin{0, word("section_name"), word("section")};
-  if (!earlier.empty())
+  if (!earlier.empty()) {
     origin.section = earlier.back().section + (origin.address == earlier.back().address ? 0 : 1);
+  }
   return origin;
 }
 
@@ -117,8 +119,9 @@ Json architecture_json(const Architecture& architecture) {
                       {"dropout", layer.dropout},
                       {"algorithm", to_string(layer.algorithm)}});
   }
-  for (Index index = 0; const Origin& origin : architecture.origins())
+  for (Index index = 0; const Origin& origin : architecture.origins()) {
     layers[index++].update({{"section", origin.address}, {"section_name", origin.name}});
+  }
   const Shape input = architecture.input();
   return {{"channels", input.channels}, {"size", sides_json(input.extent())}, {"layers", layers}};
 }
@@ -144,8 +147,9 @@ Architecture architecture_from(const Json& json, std::string_view name) {
   for (const Json& object : json.at("layers")) {
     const Members from{object, fmt::format("{}: layer {}", name, graph.last() + 1)};
     const MapId map = graph.append(layer_from(from, maps), from.place);
-    if (!maps.emplace(object.at("name"), map).second)
+    if (!maps.emplace(object.at("name"), map).second) {
       refuse(from.entry("name"), "that name is taken");
+    }
     if (object.contains("section")) origins.push_back(origin_from(from, origins));
   }
   try {

@@ -158,8 +158,9 @@ Scaling predict_scaling(const Config& config, const BenchmarkOptions& options,
     const Stopwatch clock;
     int rounds = 0;
     do {
-      for (std::size_t size = 0; size < team_sizes.size(); ++size)
+      for (std::size_t size = 0; size < team_sizes.size(); ++size) {
         recordings[size].push_back(rehearsal.record(team_sizes[size], [&] { work.step(); }));
+      }
     } while (++rounds < most_rounds && clock.seconds() < options.seconds * (rounds < 3 ? 4 : 0.5));
   });
 

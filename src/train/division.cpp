@@ -28,8 +28,9 @@ Samples whole_part(const Dataset& part, Team& team) {
 /// How many to hold out of a training part of so many samples, if it gives the validation part.
 Index validation_count(const DataConfig& config, Index samples) {
   const bool limited = config.limit > 0 && config.limit < samples;
-  if (config.folds > 0)
+  if (config.folds > 0) {
     return limited ? ceil_div(config.limit, config.folds - 1) : samples / config.folds;
+  }
   if (config.validation >= 1) return static_cast<Index>(config.validation);
   return std::llround(config.validation * static_cast<double>(limited ? config.limit : samples));
 }
@@ -53,8 +54,9 @@ std::vector<bool> find_groups(const Samples& samples, const Samples& probe) {
   std::vector<bool> found(probe.size());
   if (probe.empty() || probe.data->groups.empty()) return found;
   const auto names = group_names(samples);
-  for (Index i = 0; i < probe.size(); ++i)
+  for (Index i = 0; i < probe.size(); ++i) {
     found[i] = names.contains(probe.data->groups[probe.ids[i]]);
+  }
   return found;
 }
 

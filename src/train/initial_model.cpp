@@ -90,11 +90,13 @@ Model initial_model(const Config& config, const RunData& data, Team& team) {
   model.views = config.views;
   for (const Index layer : architecture.weighted_layers()) {
     const LayerConfig& settings = config.layers[architecture.origins()[layer].section];
-    if (settings.init == Init::whiten)
+    if (settings.init == Init::whiten) {
       whiten_layer(model, layer, settings.init_gain, data.train, team);
+    }
   }
-  if (const auto parent = parent_of(config, data, team))
+  if (const auto parent = parent_of(config, data, team)) {
     adopt_weights(config, parent->model, model);
+  }
   return model;
 }
 

@@ -22,8 +22,9 @@ namespace convnet {
 namespace {
 
 void check_data(const Model& model, const Dataset& data) {
-  if (data.shape != model.architecture.input())
+  if (data.shape != model.architecture.input()) {
     throw std::invalid_argument("the pictures do not have the model's shape");
+  }
   if (std::ssize(data.labels) != data.size()) {
     throw std::invalid_argument(
         fmt::format("training needs a label for each of the {} pictures, and there are {}",
@@ -41,9 +42,10 @@ Index planned_batch_size(const Model& model, const Recipe& recipe, const Dataset
       !std::ranges::all_of(recipe.class_weights, [](double weight) { return weight > 0; })) {
     throw std::invalid_argument("the recipe needs a positive weight for each class, or none");
   }
-  if (!fits(recipe.frozen, std::ssize(model.architecture.layers())))
+  if (!fits(recipe.frozen, std::ssize(model.architecture.layers()))) {
     throw std::invalid_argument(
         "the recipe must say of every layer whether it is frozen, or of none");
+  }
   return std::clamp<Index>(data.size(), 1, recipe.batch_size);
 }
 
@@ -98,8 +100,9 @@ struct Learner::State {
       throw std::invalid_argument(fmt::format("a batch needs 1 to {} samples, and this has {}",
                                               samples.size(), batch.size()));
     }
-    if (model.architecture != architecture)
+    if (model.architecture != architecture) {
       throw std::invalid_argument("the model's architecture has changed");
+    }
     check_data(model, data);
     for (const StateTensor& tensor : tensors) layout.check(*tensor.values);
     const Index classes = architecture.output().size();
@@ -117,8 +120,9 @@ struct Learner::State {
   }
 
   void read(SampleId sample, Index epoch, int worker, std::span<float> pixels) {
-    if (recipe.augmentation == Augmentation{})
+    if (recipe.augmentation == Augmentation{}) {
       return readers[worker].read(data.image(sample), pixels);
+    }
     const Warp warp =
         draw_warp(recipe.augmentation, data.shape.extent(), recipe.augment_seed, epoch, sample);
     readers[worker].read(data.image(sample), warp, pixels);
@@ -171,8 +175,9 @@ BatchResult Learner::step(Index step, std::span<const SampleId> batch) {
     state.read(batch[image], step / state.steps_per_epoch, worker, pixels);
   };
   double weight = 0;
-  for (const SampleId sample : batch)
+  for (const SampleId sample : batch) {
     weight += sample_weight(state.recipe, state.data.labels[sample]);
+  }
   const auto criterion = [&, factor = 1 / weight](Index image, std::span<float> scores) {
     const int label = state.data.labels[batch[image]];
     const bool correct = best_class(scores) == label;

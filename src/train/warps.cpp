@@ -25,8 +25,9 @@ Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t s
   const float slant = std::tan(up_to(augmentation.shear * radians));
   bool flips = random.uniform() < 0.5F;
   // One coin for each sample, the same in every epoch, chooses the odd epochs or the even ones.
-  if (augmentation.alternate_flips)
+  if (augmentation.alternate_flips) {
     flips = (Random(seed, Purpose::augment, 0, sample).bits() ^ epoch) % 2 == 1;
+  }
   const float mirror = flips && augmentation.flip ? -1 : 1;
 
   // The picture is mirrored, sheared, scaled, turned and then moved. This is the inverse of that.
@@ -34,8 +35,9 @@ Warp draw_warp(const Augmentation& augmentation, Extent picture, std::uint64_t s
   const float sine = std::sin(angle) / zoom;
   Warp warp{{mirror * (cosine + slant * sine), mirror * (sine - slant * cosine), 0},
             {-sine, cosine, 0}};
-  for (auto* from : {&warp.x_from, &warp.y_from})
+  for (auto* from : {&warp.x_from, &warp.y_from}) {
     (*from)[2] = -(*from)[0] * right - (*from)[1] * down;
+  }
 
   warp.erased_side = augmentation.cutout;
   warp.erased_corner = {static_cast<int>(random.below(picture.height)) - augmentation.cutout / 2,

@@ -118,8 +118,9 @@ void whiten_layer(Model& model, Index index, double gain, const Samples& picture
     const Index component = order[filter % size];
     const double scale =
         (filter < size ? gain : -gain) / std::sqrt(variance(component) + whitening_epsilon);
-    for (Index i = 0; i < size; ++i)
+    for (Index i = 0; i < size; ++i) {
       weights[i * filters + filter] = static_cast<float>(scale * vectors[component * size + i]);
+    }
   }
 }
 

@@ -19,8 +19,9 @@ class ConvolutionNode final : public Node {
         method_(context.strategy.methods[index]) {}
 
   void add_forward(const FeatureMap& input, const Epilogue& epilogue) override {
-    for (Index group = 0; group < layer_.output.channels / group_.output.channels; ++group)
+    for (Index group = 0; group < layer_.output.channels / group_.output.channels; ++group) {
       groups_.emplace_back(make_algorithm(input, epilogue, group))->add_forward(context_.pass);
+    }
   }
 
   void add_backward(const FeatureMap& gradient) override {
@@ -82,8 +83,9 @@ class ConvolutionNode final : public Node {
       return make_winograd(std::move(operands), *method_.tile,
                            strategy.learns[index_] && !strategy.microbatches_wait);
     }
-    if (is_flat(layer_, input.planar, strategy.batching.images))
+    if (is_flat(layer_, input.planar, strategy.batching.images)) {
       return make_dense(std::move(operands));
+    }
     return make_direct(std::move(operands));
   }
 

@@ -103,8 +103,9 @@ class Winograd final : public Convolution, Operands {
       const Band<Operand> errors = add_gradient_transform(program, gradients.output, bands_[band]);
       if (gradients.weights) {
         add_backward_weights(program, errors, sums, *gradients.weights);
-        if (band + 1 == bands_.parts())
+        if (band + 1 == bands_.parts()) {
           add_weight_gradient_transform(program, sums, *gradients.weights);
+        }
       }
       if (gradients.input) add_backward_data(program, errors, kernels, *gradients.input);
     }
@@ -249,8 +250,9 @@ class Winograd final : public Convolution, Operands {
         Range{tiles.begin / tiling_.tiles.width, tiles.end / tiling_.tiles.width}
             .times(tiling_.tile.height)
             .within({0, layer.output.height});
-    if (!completed.empty())
+    if (!completed.empty()) {
       finish(micro, completed.times(layer.output.width * micro.images), channels);
+    }
   }
 
   /// The whole forward pass as one routine, so that a worker waits for no other's transforms.
@@ -389,8 +391,9 @@ class Winograd final : public Convolution, Operands {
 }  // namespace
 
 std::unique_ptr<Convolution> make_winograd(Operands operands, Extent tile, bool keep_input) {
-  if (operands.precision == Precision::bf16)
+  if (operands.precision == Precision::bf16) {
     return std::make_unique<Winograd<Bf16>>(std::move(operands), tile, keep_input);
+  }
   return std::make_unique<Winograd<float>>(std::move(operands), tile, keep_input);
 }
 

@@ -118,8 +118,9 @@ void transpose(Matrix to, Matrix from) {
   if (to.rows >= 4 && to.columns >= 4) return transpose_blocks(to, from);
 #endif
   for (Index row = 0; row < to.rows; ++row) {
-    for (Index column = 0; column < to.columns; ++column)
+    for (Index column = 0; column < to.columns; ++column) {
       to.data[row * to.stride + column] = from.data[column * from.stride + row];
+    }
   }
 }
 

@@ -27,8 +27,9 @@ struct Block {
     for (Index i = 0; i < rows; ++i) {
       Index offset = i * step_down;
       Index tap = first_tap + i * taps_down;
-      for (Index j = 0; j < columns; ++j, offset += step_across, tap += taps_across)
+      for (Index j = 0; j < columns; ++j, offset += step_across, tap += taps_across) {
         body(offset, tap);
+      }
     }
   }
 
@@ -42,8 +43,9 @@ struct Block {
 template <template <int> typename Kernel, int Count = block_size, typename... Arguments>
 HWY_INLINE void run_block(const Block& block, int first, int count, const Arguments&... arguments) {
   if ((count & Count) != 0) Kernel<Count>::run(block, first, arguments...);
-  if constexpr (Count > 1)
+  if constexpr (Count > 1) {
     run_block<Kernel, Count / 2>(block, first + (count & Count), count, arguments...);
+  }
 }
 
 /// Runs a kernel on all blocks of one row of the target, which is linked to the rows `down`.
@@ -94,8 +96,9 @@ template <typename Body>
 HWY_INLINE void for_channels(Index channels, const Body& body) {
   if (channels < lanes) return body(Channels<1, Part>{Part(channels), 0, 0});
   Index first = 0;
-  for (; first + lanes < channels; first += 2 * lanes)
+  for (; first + lanes < channels; first += 2 * lanes) {
     body(Channels<2, Whole>{{}, first, HWY_MAX(first + 2 * lanes - channels, 0)});
+  }
   if (first < channels) body(Channels<1, Whole>{{}, first, first + lanes - channels});
 }
 
@@ -169,8 +172,9 @@ struct Correlate {
 
 void depthwise(const Stencil& stencil, Range rows, Matrix to, Matrix from, Matrix weights,
                Write write) {
-  for (Index y = rows.begin; y < rows.end; ++y)
+  for (Index y = rows.begin; y < rows.end; ++y) {
     run_row<Filter>(stencil, y, stencil.down.links[y], to, to, from.data, weights, write);
+  }
 }
 
 void depthwise_backward_weights(const Stencil& stencil, Range kernel_rows, Matrix result,

@@ -104,8 +104,9 @@ HWY_INLINE void for_vectors(Index count, const Body& body) {
 template <typename Body>
 HWY_INLINE void for_overlapping_vectors(Index count, const Body& body) {
   if (count < lanes) return body(0, Part(count));
-  for (Index at = 0; at < count; at += lanes)
+  for (Index at = 0; at < count; at += lanes) {
     body(at < count - lanes ? at : count - lanes, Whole());
+  }
 }
 
 /// Calls `body(i)` for each i below a small count, unrolled so that arrays can live in registers.

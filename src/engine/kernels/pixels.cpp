@@ -28,8 +28,9 @@ void convert(const std::uint8_t* bytes, const float* scale, const float* shift,
         hn::ConvertTo(floats, hn::PromoteTo(Integers(), hn::LoadU(narrow, bytes + at)));
     Whole().store(hn::MulAdd(value, Whole().load(scale + at), Whole().load(shift + at)), to + at);
   }
-  for (; at < count; ++at)
+  for (; at < count; ++at) {
     to[at] = hn::GetLane(hn::MulAdd(splat(bytes[at]), splat(scale[at]), splat(shift[at])));
+  }
 }
 
 /// Packs each byte with its neighbours to the right, below, and below right, so that one gather
@@ -114,8 +115,9 @@ void jitter_colours(std::span<std::uint8_t> bytes, int channels, const Warp& war
   for (int byte = 0; byte < 256; ++byte) levels[byte] = stretch(byte, 0, warp.brightness);
   const auto grey_at = [&](Index at) {
     float grey = 0;
-    for (int c = 0; c < channels; ++c)
+    for (int c = 0; c < channels; ++c) {
       grey += levels[bytes[at + c]] * (is_rgb ? luma[c] : 1.0F / channels);
+    }
     return grey;
   };
   double sum = 0;
@@ -124,8 +126,9 @@ void jitter_colours(std::span<std::uint8_t> bytes, int channels, const Warp& war
   for (float& level : levels) level = stretch(level, mean, warp.contrast);
   for (Index at = 0; at < std::ssize(bytes); at += channels) {
     const float grey = grey_at(at);
-    for (std::uint8_t& byte : bytes.subspan(at, channels))
+    for (std::uint8_t& byte : bytes.subspan(at, channels)) {
       byte = PixelRange{}.to_byte(stretch(levels[byte], grey, is_rgb ? warp.saturation : 1));
+    }
   }
 }
 
@@ -167,8 +170,9 @@ void PixelReader::read(std::span<const std::uint8_t> bytes, const Warp& warp,
                        std::span<float> pixels) {
   if (padded_.empty()) prepare_for_warps();
   std::memcpy(padded_.data(), bytes.data(), bytes.size());
-  if (warp.brightness != 1 || warp.contrast != 1 || warp.saturation != 1)
+  if (warp.brightness != 1 || warp.contrast != 1 || warp.saturation != 1) {
     jitter_colours(std::span(padded_).first(bytes.size()), shape_.channels, warp);
+  }
   CONVNET_DISPATCH(pack_neighbours)(padded_.data(), shape_, neighbours_.data());
   CONVNET_DISPATCH(resample)
   (neighbours_.data(), shape_, warp,
@@ -182,8 +186,9 @@ void PixelReader::erase(std::span<const std::uint8_t> bytes, const Warp& warp,
   const auto [top, left] = warp.erased_corner;
   for (int c = 0; c < channels; ++c) {
     float corners = 0;
-    for (const int pixel : {0, width - 1, (height - 1) * width, height * width - 1})
+    for (const int pixel : {0, width - 1, (height - 1) * width, height * width - 1}) {
       corners += bytes[pixel * channels + c];
+    }
     for (int y = std::max(top, 0); y < std::min(top + warp.erased_side, height); ++y) {
       for (int x = std::max(left, 0); x < std::min(left + warp.erased_side, width); ++x) {
         pixels[(y * width + x) * channels + c] = corners / 4 * scale_[c] + shift_[c];

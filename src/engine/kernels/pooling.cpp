@@ -77,9 +77,10 @@ template <typename... Steps>
 HWY_INLINE void pool(const Stencil& stencil, Range rows, Matrix to, Matrix from, Steps... steps) {
   const Index images = to.rows / stencil.target().area();
   const Index planes = to.column_major ? to.columns : 1;
-  for (Index plane = 0; plane < planes; ++plane)
+  for (Index plane = 0; plane < planes; ++plane) {
     gather(stencil, rows, plane * to.stride, plane * from.stride, images * to.columns / planes,
            steps...);
+  }
 }
 
 HWY_INLINE auto from_zero() {

@@ -210,8 +210,9 @@ void dot_tile(Matrix c, Matrix a, Matrix b, Write write) {
   unrolled<Rows>([&](int r) CONVNET_INLINE_LAMBDA { add_across(floats, sums[r], totals[r]); });
   for (int r = 0; r < Rows; ++r) {
     float* row = c.data + r * c.stride;
-    for (Index j = 0; j < c.columns; ++j)
+    for (Index j = 0; j < c.columns; ++j) {
       row[j] = totals[r][j] + (write == Write::add ? row[j] : 0);
+    }
   }
 }
 

@@ -101,8 +101,9 @@ struct Axis {
   static constexpr auto weights = [] {
     std::array<std::array<float, Size>, rows> table{};
     for (int row = 0; row < rows; ++row) {
-      for (int k = 0; k < Size; ++k)
+      for (int k = 0; k < Size; ++k) {
         table[row][k] = transform_weight({Points, Size}, row + HWY_MIN(row, pairs), k);
+      }
     }
     return table;
   }();
@@ -114,8 +115,9 @@ struct Axis {
 #pragma GCC unroll 10
     for (int k = 0; k < Size; ++k) {
       cells[k] = splat(0);
-      if (HWY_LIKELY(existing >> k & 1))
+      if (HWY_LIKELY(existing >> k & 1)) {
         cells[k] = Whole().load(std::exchange(from, from + pass.cells.step));
+      }
     }
 #pragma GCC unroll 10
     for (int row = 0; row < rows; ++row) {
@@ -175,8 +177,9 @@ constexpr Kernels kernels_at = [] {
   using Transform = Axis<Points, Size>;
   Kernels kernels{&run_pass<Transform::template expand<float>, float>,
                   &run_pass<Transform::contract, float>, nullptr};
-  if constexpr (Points <= max_bf16_points)
+  if constexpr (Points <= max_bf16_points) {
     kernels.expand_and_round = &run_pass<Transform::template expand<Bf16>, Bf16>;
+  }
   return kernels;
 }();
 
