@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(convnet VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A multithreaded CPU research tool for fully convolutional networks")
 
@@ -10,9 +10,15 @@ option(CONVNET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "convnet needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another with CXX, in a new build folder.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no C++ modules here, and scanning for them would rule out unity builds.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -20,10 +26,6 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno
                     $<$<BOOL:${CONVNET_WERROR}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES ^12)
-  # GCC 12 sees overlapping copies inside std::string where there are none.
-  add_compile_options(-Wno-restrict)
-endif()
 # Each command loads only the shared libraries it calls, which shortens its start.
 add_link_options(LINKER:--as-needed)
 if(CONVNET_SANITIZE)
@@ -37,7 +39,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(convnet STATIC)
 add_library(convnet::convnet ALIAS convnet)
-target_compile_features(convnet PUBLIC cxx_std_20)
+target_compile_features(convnet PUBLIC cxx_std_23)
 target_include_directories(convnet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:include>)
 target_link_libraries(convnet PUBLIC fmt::fmt nlohmann_json::nlohmann_json)

@@ -6,11 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build="build-tidy"
 cmake -S . -B $build -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING >/dev/null
-if [[ ! $build/own_code.so -nt .ci/own_code.cpp ]]; then
-  read -ra flags < <(llvm-config --cxxflags)
-  c++ -shared -fPIC "${flags[@]}" .ci/own_code.cpp -o $build/own_code.so
-fi
 
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' $build/compile_commands.json | grep -E "${1:-.}" |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p $build --quiet --config-file=.clang-tidy \
-    --load=$build/own_code.so --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p $build --quiet --config-file=.clang-tidy \
+    --extra-arg="$(tools/scripts/gcc-for-clang.sh)" --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg=-Wno-error

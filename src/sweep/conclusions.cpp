@@ -149,7 +149,8 @@ std::string doctor_hint(const ArmSummary& arm) {
 
 std::string value_name(const Summary& summary, const std::string& value) {
   const auto axis = std::ranges::find(summary.varied, summary.compare, &Axis::key);
-  return axis == summary.varied.end() ? value : PointNamer({&*axis, 1})({{axis->key, value}});
+  if (axis == summary.varied.end()) return value;
+  return PointNamer({&*axis, 1})({{axis->key, value}});
 }
 
 std::string conclusion_of(const Summary& summary, const Comparison& comparison, const ArmSummary& a,

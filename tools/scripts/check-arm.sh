@@ -3,13 +3,17 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-tools/scripts/install-packages.sh g++-aarch64-linux-gnu qemu-user googletest
+tools/scripts/install-packages.sh qemu-user googletest
+# Debian's cross compiler is too old for C++23.
+cross=${XDG_CACHE_HOME:-$HOME/.cache}/convnet-arm
+cxx=$cross/bin/aarch64-conda-linux-gnu-g++
+[[ -x $cxx ]] || micromamba create -y -q -p "$cross" -c conda-forge 'gxx_impl_linux-aarch64>=15'
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 
 # Highway, fmt and Random123 are needed only as headers, so the host's serve.
 gtest=/usr/src/googletest/googletest
-compile=(aarch64-linux-gnu-g++ -std=c++20 -ffp-contract=off -DHWY_COMPILE_ONLY_STATIC
+compile=("$cxx" -std=c++23 -idirafter /usr/include -ffp-contract=off -DHWY_COMPILE_ONLY_STATIC
   -Iinclude -Isrc -Itests -isystem "$gtest/include" -isystem "$gtest" -c)
 {
   printf -- '-O0 %s\n' tests/engine/kernels_test.cpp "$gtest"/src/{gtest-all,gtest_main}.cc \
@@ -21,5 +25,5 @@ done | xargs -L 1 -P "$(nproc)" "${compile[@]}"
 
 # The optimizers' kernels have their tests elsewhere, so they are only compiled.
 rm "$out/updates.cpp.o"
-aarch64-linux-gnu-g++ -pthread "$out"/*.o -o "$out/kernels_test"
-qemu-aarch64 -L /usr/aarch64-linux-gnu "$out/kernels_test" --gtest_brief=1
+"$cxx" -pthread -static-libstdc++ -static-libgcc "$out"/*.o -o "$out/kernels_test"
+qemu-aarch64 -L "$cross/aarch64-conda-linux-gnu/sysroot" "$out/kernels_test" --gtest_brief=1

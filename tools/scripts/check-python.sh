@@ -24,9 +24,9 @@ cmake -B "$build" -DCONVNET_PYTHON=OFF >/dev/null
 ((status == 0))
 
 sed -n 's/^ *"file": "\(.*\(convnet_python\.dir\|python\/binding\).*\)",\?$/\1/p' "$site/compile_commands.json" |
-  xargs -d '\n' clang-tidy -p "$site" --quiet --config-file=.clang-tidy \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error \
-    --extra-arg=-D_Py_USE_GCC_BUILTIN_ATOMICS=1 & # Python 3.13 fails to find that out of clang 14
+  xargs -d '\n' clang-tidy-22 -p "$site" --quiet --config-file=.clang-tidy \
+    --extra-arg="$(tools/scripts/gcc-for-clang.sh)" --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg=-Wno-error &
 tidy=$!
 "$environment/bin/ruff" check tools/python
 "$environment/bin/mypy" tools/python/convnet tools/python/tests

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers with libFuzzer, ASan and UBSan, one target after another.
 # Usage: tools/scripts/fuzz.sh [SECONDS [pictures|tables|files|networks]...]
-# Needs clang and libomp-dev. The build, the corpora and any findings go to build-fuzz/.
+# Needs clang-22, libclang-rt-22-dev and libomp-22-dev.
+# The build, the corpora and any findings go to build-fuzz/.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
@@ -15,7 +16,8 @@ targets=("${@:2}")
 [ ${#targets[@]} -gt 0 ] || targets=(pictures tables files networks)
 out=build-fuzz
 
-cmake -S . -B $out -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER="${FUZZ_CXX:-clang++}" \
+cmake -S . -B $out -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-22 \
+  -DCMAKE_CXX_FLAGS="$(tools/scripts/gcc-for-clang.sh)" \
   -DCMAKE_UNITY_BUILD=ON -DCONVNET_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
   -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link"
 cmake --build $out --target fuzzer

@@ -267,8 +267,11 @@ Survey survey(const fs::path& given, const Subset& subset, Team& team) {
   const fs::path path = folder || given.has_parent_path() ? given : "." / given;
   Survey found{folder ? path : path.parent_path()};
   while (found.root.ends_with('/')) found.root.pop_back();
-  std::vector<Location> locations = folder ? list_folder(path) : std::vector<Location>{{path}};
-  if (folder) drop_run_folders(locations, found.root);
+  std::vector<Location> locations{{path}};
+  if (folder) {
+    locations = list_folder(path);
+    drop_run_folders(locations, found.root);
+  }
   Surveyor surveyor(found, subset, team);
   surveyor.add(std::move(locations), found.root, "", path, 0);
   surveyor.finish();
