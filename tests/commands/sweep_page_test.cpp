@@ -23,7 +23,7 @@ class SweepPage : public ::testing::Test {
   }
   bool reaches_the_endless_run() const {
     return comes_true(
-        [&] { return exists(folder / "out/confirm/epochs=1000000_tanh/seed-1/config.cfg"); });
+        [&] { return exists(folder / "out/confirm/epochs=1000000,tanh/seed-1/config.cfg"); });
   }
   std::string page() const { return contents_of(folder / "out/report.html"); }
   void succeed(const std::vector<std::string>& words) const {

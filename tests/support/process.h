@@ -36,7 +36,7 @@ class Process {
   pid_t pid_ = 0;
 };
 
-/// Waits for something that another process does, for up to two minutes.
+/// Waits for something that another process does, for up to a minute.
 bool comes_true(const std::function<bool()>& condition);
 
 /// Runs a command in `folder` to its end.

@@ -3,7 +3,7 @@
 
 All sides run the same model file on the same threads, with the batch in memory and plain SGD. They
 take turns, and each figure is the median of its turns. PyTorch gets the faster of its two memory
-layouts and a fused optimizer.
+layouts, nn.Linear for dense layers where that is faster, and a fused optimizer.
 """
 
 import argparse

@@ -51,6 +51,29 @@ def tuned(network: Any, infer: bool) -> Any:
     return traced
 
 
+def with_linear_layers(network: Any, shape: list[int]) -> Any | None:
+    """With each convolution that covers its whole input as nn.Linear, as people write those.
+    None if there is none."""
+    import torch
+    from torch import nn
+    from torch.fx.passes.shape_prop import ShapeProp
+
+    ShapeProp(network).propagate(torch.rand([2, *shape[1:]]))
+    found = False
+    for node in network.graph.nodes:
+        conv = network.get_submodule(node.target) if node.op == "call_module" else None
+        if not isinstance(conv, nn.Conv2d) or conv.groups > 1 or conv.padding != (0, 0):
+            continue
+        if tuple(node.args[0].meta["tensor_meta"].shape[2:]) != conv.kernel_size:
+            continue
+        linear = nn.Linear(conv.weight[0].numel(), conv.out_channels)
+        linear.weight, linear.bias = nn.Parameter(conv.weight.detach().flatten(1)), conv.bias
+        as_map = nn.Unflatten(1, (conv.out_channels, 1, 1))
+        network.add_submodule(node.target, nn.Sequential(nn.Flatten(), linear, as_map))
+        found = True
+    return network if found else None
+
+
 def pytorch_step(network: Any, shape: list[int], infer: bool, bf16: bool, layout: str) -> Step:
     import torch
 
@@ -82,23 +105,27 @@ class Peer:
         return str(__import__(module).__version__)
 
     def load_pytorch(self, name: str, model: str, layouts: list[str], **work: Any) -> str:
-        """Keeps the fastest of the layouts, and returns it."""
+        """Keeps the fastest form of the network in the fastest of the layouts, and returns that."""
         import torch
         from pytorch_model import load_network
 
         torch.set_num_threads(self.threads)
-        fastest, chosen = 0.0, ""
-        for layout in layouts:
-            network = tuned(load_network(Path(model)), work["infer"])
-            step = pytorch_step(network, layout=layout, **work)
-            step()
-            # The best of a few short windows, or of one step where that is long.
-            speeds, start = [], time.perf_counter()
-            while time.perf_counter() - start < 0.5:
-                speeds.append(steps_per_second(step, 0.1))
-            if max(speeds) > fastest:
-                fastest, chosen, self.steps[name] = max(speeds), layout, step
-        return chosen
+        torch.set_flush_denormal(True)
+
+        def fresh() -> Any:
+            return tuned(load_network(Path(model)), work["infer"])
+
+        steps = [
+            (pytorch_step(network, layout=layout, **work), layout)
+            for layout in layouts
+            for network in (fresh(), with_linear_layers(fresh(), work["shape"]))
+            if network is not None
+        ]
+        # In turns, so that a slow moment of the machine cannot make the choice.
+        rounds = [[steps_per_second(step, 0.2) for step, _ in steps] for _ in range(3)]
+        speeds = [max(turns) for turns in zip(*rounds, strict=True)]
+        self.steps[name], layout = steps[speeds.index(max(speeds))]
+        return layout
 
     def load_onnx(self, name: str, model: str, shape: list[int]) -> None:
         import numpy as np

@@ -17,6 +17,7 @@ function show(news = "") {
   const reply = (!outage && picture?.reply) || {};
   say(outage || reply.fault || news);
   byId("result").innerHTML = reply.result_html ?? "";
+  breakNames(byId("result"));
   byId("maps").innerHTML = reply.maps_html ?? "";
   byId("inside").hidden = !reply.maps_html;
   byId("hint").hidden = Boolean(reply.result_html || outage);

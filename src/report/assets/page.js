@@ -16,12 +16,16 @@ for (const block of all(".copy")) {
 }
 
 // Browsers break lines at spaces and hyphens, and people's names for things have neither.
-for (const holder of all(".text, .text a, .captioned b, .captioned span, .bars span, output, h1, h3, dd b")) {
-  for (const text of [...holder.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE)) {
-    const words = text.data.split(/(?<=[_/=])(?![_/=])/);
-    if (words.length > 1) text.replaceWith(...words.flatMap((word) => [word, document.createElement("wbr")]));
+function breakNames(within) {
+  const holders = ".text, .text a, .captioned :is(b, span, small), .bars span, output, h1, h3, dd b, li";
+  for (const holder of all(holders, within)) {
+    for (const text of [...holder.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE)) {
+      const words = text.data.split(/(?<=[_/=])(?![_/=])/);
+      if (words.length > 1) text.replaceWith(...words.flatMap((word) => [word, document.createElement("wbr")]));
+    }
   }
 }
+breakNames(document);
 
 // What scrolls sideways keeps its row labels in view, and fades where there is more.
 for (const box of all(".scroll, .table")) {

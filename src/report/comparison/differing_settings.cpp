@@ -11,9 +11,23 @@ namespace {
 
 constexpr Index most_layer_columns = 4;
 
-bool is_of_layer(const SettingColumn& column) {
+bool is_layer_key(std::string_view key) {
   return std::ranges::none_of(std::array{"data.", "net.", "train.", "augment."},
-                              [&](const char* section) { return column.key.starts_with(section); });
+                              [&](const char* section) { return key.starts_with(section); });
+}
+
+bool is_of_layer(const SettingColumn& column) { return is_layer_key(column.key); }
+
+/// Without those that a layer merely takes from [net], which would repeat its column.
+std::vector<Setting> own_settings(const Config& config) {
+  const std::vector<Setting> all = settings(config);
+  std::vector<Setting> own;
+  for (const auto& [key, value] : all) {
+    const Setting of_net{"net" + key.substr(key.rfind('.')), value};
+    if (is_layer_key(key) && std::ranges::contains(all, of_net)) continue;
+    own.push_back({key, value == "\"\"" ? "" : value});
+  }
+  return own;
 }
 
 bool is_the_same_for_all(const SettingColumn& column) {
@@ -55,10 +69,10 @@ std::vector<SettingColumn> differing_settings(std::span<const FoundRun> runs) {
   std::vector<SettingColumn> columns;
   std::map<std::string, std::size_t> places;
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    for (auto& [key, value] : settings(runs[run].config)) {
+    for (auto& [key, value] : own_settings(runs[run].config)) {
       const auto [place, fresh] = places.emplace(key, columns.size());
       if (fresh) columns.push_back({key, std::vector<std::string>(runs.size())});
-      columns[place->second].values[run] = value == "\"\"" ? "" : std::move(value);
+      columns[place->second].values[run] = std::move(value);
     }
   }
   if (!runs.empty()) tell_data_apart(runs, columns[places.at("data.path")]);

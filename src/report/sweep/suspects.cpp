@@ -37,7 +37,7 @@ Markup suspect_tiles(const OutOfFold& finding, const Tensor& pixels) {
                                  ? fmt::format("index {}", suspect.index)
                                  : std::filesystem::path(suspect.file).filename().string();
     const std::size_t first = 2 * captions.size();
-    captions.push_back(html("<b>{} → {}</b><small>{}<br><span>{}</span></small>", labels[first],
+    captions.push_back(html("<b>{} → {}</b><small>{}<br>{}</small>", labels[first],
                             labels[first + 1], percentage(suspect.probability, 0),
                             shortened(name, 40)));
   }
