@@ -55,6 +55,11 @@ function(convnet_module name)
   target_link_libraries(convnet PRIVATE ${ARGN})
 endfunction()
 
+# For modules whose time goes to the engine or to libraries, where more would only slow the build.
+function(convnet_optimise_lightly name)
+  target_compile_options(convnet_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # Imported targets are visible from their own folder down, so modules are included, not added.
 file(GLOB modules CONFIGURE_DEPENDS src/*/module.cmake)
 foreach(module IN LISTS modules)

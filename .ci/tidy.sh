@@ -10,4 +10,4 @@ cmake -S . -B $build -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING >/dev/n
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' $build/compile_commands.json | grep -E "${1:-.}" |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p $build --quiet --config-file=.clang-tidy \
     --extra-arg="$(tools/scripts/gcc-for-clang.sh)" --extra-arg=-Wno-unknown-warning-option \
-    --extra-arg=-Wno-error
+    --extra-arg=-Wno-error --removed-arg=-fsched-pressure --removed-arg=-fschedule-insns

@@ -50,9 +50,9 @@ std::vector<int> parse_team_sizes(const std::string& text) {
 
 void run_paced(const Config& config, const BenchmarkOptions& options, Team& team) {
   Workload work(config, options, team);
-  std::cout << "ready" << std::endl;
+  std::cout << "ready\n" << std::flush;
   for (std::string line; std::getline(std::cin, line);) {
-    std::cout << work.run_for(options.seconds).images_per_second() << std::endl;
+    std::cout << work.run_for(options.seconds).images_per_second() << '\n' << std::flush;
   }
 }
 

@@ -145,9 +145,10 @@ int main(int argc, char** argv) {
     });
     server.Get("/alive",
                [](const Request& /*request*/, Response& response) { response.status = 204; });
-    server.Post("/classify",
-                [&](const Request& request, Response& response,
-                    const httplib::ContentReader& read) { classify(demo, request, read, response); });
+    server.Post("/classify", [&](const Request& request, Response& response,
+                                 const httplib::ContentReader& read) {
+      classify(demo, request, read, response);
+    });
 
     const std::string url = fmt::format("http://{}:{}/", loopback, port);
     fmt::print("{}\n", json ? fmt::format(R"({{"url":"{}"}})", url) : url);

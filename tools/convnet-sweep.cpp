@@ -92,6 +92,7 @@ void print_dry_run(Sweep& sweep, const Workload& work, const Team& team, bool as
   const int at_once = sweep.runs_at_once();
   const double seconds = sweep.estimate_seconds();
   std::vector<std::string> arms;
+  arms.reserve(plan.arms.size());
   for (const Arm& arm : plan.arms) arms.push_back(arm.name);
   if (as_json) {
     fmt::print("{}\n", json_text({{"status", "dry_run"},

@@ -112,7 +112,7 @@ ConfigText::ConfigText(std::vector<Section> sections, std::string_view source) {
       merged.entries.push_back(std::move(entry));
     }
   }
-  if (std::ranges::count(sections_, "conv", &Section::name) == 0) {
+  if (!std::ranges::contains(sections_, "conv", &Section::name)) {
     throw InputError("{} has no [conv] section, so nothing gives the scores", source);
   }
 }

@@ -22,19 +22,19 @@ Field extent(Extent& value, int low) {
 }
 
 Field pixel_range(PixelRange& value) {
-  return {
-      "LOW,HIGH",
-      [&value](const Entry& entry) {
-        const std::vector<std::string> ends = Entry{entry.key, entry.text(), entry.place}.items();
-        const auto end = [&](const std::string& text) {
-          return parse_number({entry.key, text, entry.place}, -unbounded, unbounded);
-        };
-        if (ends.size() == 2) value = {end(ends[0]), end(ends[1])};
-        if (ends.size() != 2 || value.low >= value.high) {
-          refuse(entry, "expected LOW,HIGH with LOW below HIGH, such as 0,4095");
-        }
-      },
-      [&value] { return fmt::format("{},{}", value.low, value.high); }};
+  return {"LOW,HIGH",
+          [&value](const Entry& entry) {
+            const std::vector<std::string> ends =
+                Entry{entry.key, entry.text(), entry.place}.items();
+            const auto end = [&](const std::string& text) {
+              return parse_number({entry.key, text, entry.place}, -unbounded, unbounded);
+            };
+            if (ends.size() == 2) value = {end(ends[0]), end(ends[1])};
+            if (ends.size() != 2 || value.low >= value.high) {
+              refuse(entry, "expected LOW,HIGH with LOW below HIGH, such as 0,4095");
+            }
+          },
+          [&value] { return fmt::format("{},{}", value.low, value.high); }};
 }
 
 Field seed(std::uint64_t& value) {
@@ -44,8 +44,7 @@ Field seed(std::uint64_t& value) {
 }
 
 Field following_seed(std::uint64_t& value, const std::uint64_t& leader) {
-  return word_for(
-      "seed", value, [&leader] { return leader; }, seed(value));
+  return word_for("seed", value, [&leader] { return leader; }, seed(value));
 }
 
 Field share_or_count(double& value) {

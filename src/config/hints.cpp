@@ -79,7 +79,7 @@ std::string_view home_of(std::string_view key, bool in_layer = false) {
 }
 
 std::string section_hint(std::string_view name) {
-  if (name.find("pool") != std::string_view::npos) {
+  if (name.contains("pool")) {
     return "pooling is a [pool] with `type = max` or `average`; `size = full` makes it global";
   }
   if (among(Names{"shortcut", "add", "skip", "route"}, name)) {

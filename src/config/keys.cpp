@@ -18,8 +18,7 @@ std::vector<Key> joined(std::vector<Key> first, std::vector<Key> second) {
 Field sides(Extent& value) { return extent(value, 1); }
 
 Field grouping(std::string& group) {
-  Field field = word_for(
-      "none", group, [] { return std::string(); }, text(group));
+  Field field = word_for("none", group, [] { return std::string(); }, text(group));
   field.accepts = "none, folder, or a column's name";
   field.read = [&group, read = field.read](const Entry& entry) {
     read(entry);

@@ -1,1 +1,2 @@
 convnet_module(config)
+convnet_optimise_lightly(config)

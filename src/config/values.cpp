@@ -16,7 +16,7 @@ namespace {
 
 /// A comma may be a decimal point or group thousands, so it is never guessed at.
 [[noreturn]] void refuse_number(const Entry& entry, const std::string& expected) {
-  const bool has_comma = entry.value.find(',') != std::string::npos;
+  const bool has_comma = entry.value.contains(',');
   refuse(entry, fmt::format("expected {}{}", expected,
                             has_comma ? ", written without commas (0.1, 1000)" : ""));
 }

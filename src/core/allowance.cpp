@@ -23,7 +23,7 @@ std::vector<std::filesystem::path> control_groups(const std::filesystem::path& r
   const std::string listed = "," + controller + ",";
   while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, name)) {
-    const bool version_1 = ("," + controllers + ",").find(listed) != std::string::npos;
+    const bool version_1 = ("," + controllers + ",").contains(listed);
     if (!version_1 && !controllers.empty()) continue;
     std::filesystem::path group = root / "sys/fs/cgroup" / (version_1 ? controller : "");
     for (const auto& part : std::filesystem::path(name)) {

@@ -1,1 +1,2 @@
 convnet_module(doctor)
+convnet_optimise_lightly(doctor)

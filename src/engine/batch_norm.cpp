@@ -91,7 +91,7 @@ void BatchNorm::combine(Index c) {
 
   // One value has no variance to learn from.
   if (all < 2) return;
-  const auto follow = [&](Slice LayerSlices::*running, double latest) {
+  const auto follow = [&](Slice LayerSlices::* running, double latest) {
     float& estimate = value(running, c);
     estimate += context_.architecture.layers()[layer_].batch_norm_momentum * (latest - estimate);
   };

@@ -38,7 +38,7 @@ class BatchNorm {
   };
 
   Routine for_channels(std::string_view name, void (BatchNorm::*body)(Index channel));
-  float& value(Slice LayerSlices::*role, Index channel) const {
+  float& value(Slice LayerSlices::* role, Index channel) const {
     return context_.tensor(layer_, role)[channel];
   }
   /// The engine leaves it out, since normalising would only remove it again.

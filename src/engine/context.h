@@ -54,7 +54,7 @@ class Context {
   /// Allocates the gradient. `parameters` must outlive the context.
   void bind(Parameters& parameters);
   Parameters& parameters() const { return *parameters_; }
-  std::span<float> tensor(Index layer, Slice LayerSlices::*role) const {
+  std::span<float> tensor(Index layer, Slice LayerSlices::* role) const {
     return parameters()[slices[layer].*role];
   }
 

@@ -42,6 +42,7 @@ std::vector<Layout> choose_layouts(const Architecture& architecture, Index image
 
   // A map is judged by the narrowest view that any layer takes of it.
   std::vector<Shape> views;
+  views.reserve(leaders.size());
   for (MapId map = 0; map < std::ssize(leaders); ++map) views.push_back(architecture.shape(map));
   const auto narrow = [&](MapId map, int channels) {
     views[leaders[map]].channels = std::min(views[leaders[map]].channels, channels);

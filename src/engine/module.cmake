@@ -17,8 +17,9 @@ file(GLOB kernels CONFIGURE_DEPENDS src/engine/kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Unoptimised, the products would make a debug build a hundred times slower.
 set_source_files_properties(src/engine/kernels/products.cpp PROPERTIES COMPILE_OPTIONS -O2)
-# GCC interleaves independent chains of arithmetic only if asked.
+# GCC interleaves independent chains of arithmetic only if asked. -O3 doubles the time to compile
+# them, for no gain.
 set_source_files_properties(src/engine/kernels/channels.cpp PROPERTIES COMPILE_OPTIONS
-                            "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+                            "$<$<CONFIG:Release>:-O2>;$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 # Fusing is written out where it is meant, so that a loop's body and its tail round alike.
 target_compile_options(convnet_engine PRIVATE -ffp-contract=off)

@@ -58,7 +58,7 @@ Muon::Muon(std::span<const Kernel> kernels, int steps, bool normalize)
     const Index side = std::min(layer.fan_in, layer.filters);
     layer.direction.resize(layer.fan_in * layer.filters);
     layer.squares.resize(4 * square_floats(layer));
-    for (Index i = 0; Matrix * square : {&layer.gram, &layer.factor, &layer.total, &layer.spare}) {
+    for (Index i = 0; Matrix* square : {&layer.gram, &layer.factor, &layer.total, &layer.spare}) {
       *square = Matrix::dense(&layer.squares[i++ * square_floats(layer)], side, side);
     }
     for (const Range rows : ranges_of_at_most(muon_band_rows, layer.fan_in)) {
@@ -112,7 +112,7 @@ void Muon::measure(std::span<float> weights, ForEach for_each) {
 // about 0.05% of the result; more would need it computed afresh.
 void Muon::iterate(double rate, ForEach for_each) {
   // Polynomials in X'X are symmetric, and so are their products: half of each is copied.
-  const auto fill = [&](Matrix Workspace::*result, const auto& compute) {
+  const auto fill = [&](Matrix Workspace::* result, const auto& compute) {
     for_each(std::ssize(lower_tiles_), [&](Index index, int /*worker*/) {
       const Tile& tile = lower_tiles_[index];
       Workspace& layer = layers_[tile.layer];
@@ -124,7 +124,8 @@ void Muon::iterate(double rate, ForEach for_each) {
       }
     });
   };
-  const auto multiply = [&](Matrix Workspace::*result, Matrix Workspace::*a, Matrix Workspace::*b) {
+  const auto multiply = [&](Matrix Workspace::* result, Matrix Workspace::* a,
+                            Matrix Workspace::* b) {
     fill(result, [=](Workspace& layer, const Tile& tile, Matrix block) {
       matmul(block, (layer.*a).take_rows(tile.rows), (layer.*b).take_columns(tile.columns));
     });

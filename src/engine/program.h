@@ -25,7 +25,7 @@ struct Routine {
 
 /// A routine's `run` from a function of one piece.
 template <typename Body>
-auto each_piece(Body body) {
+auto each_piece(const Body& body) {
   return [body](const Microbatch& micro, Range pieces) {
     for (Index piece = pieces.begin; piece < pieces.end; ++piece) body(micro, piece);
   };
@@ -33,7 +33,7 @@ auto each_piece(Body body) {
 
 /// A routine that calls `body(micro, range)` on as much of `partition` as it can at once.
 template <typename Body>
-Routine routine_over(std::string_view name, Partition partition, Body body) {
+Routine routine_over(std::string_view name, Partition partition, const Body& body) {
   return {name, partition.parts(),
           [=](const Microbatch& micro, Range pieces) { body(micro, partition[pieces]); }};
 }

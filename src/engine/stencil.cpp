@@ -9,7 +9,7 @@
 namespace convnet::engine {
 namespace {
 
-Stencil::Axis forward_axis(const Layer& layer, int Extent::*axis) {
+Stencil::Axis forward_axis(const Layer& layer, int Extent::* axis) {
   const Index dilation = layer.dilation.*axis;
   Stencil::Axis result{.step = dilation};
   for (Index output = 0; output < layer.output.extent().*axis; ++output) {
@@ -23,7 +23,7 @@ Stencil::Axis forward_axis(const Layer& layer, int Extent::*axis) {
 
 /// The same links, listed by input. The outputs that see an input are evenly spaced, and each sees
 /// it through an earlier tap than the one before.
-Stencil::Axis backward_axis(const Layer& layer, int Extent::*axis) {
+Stencil::Axis backward_axis(const Layer& layer, int Extent::* axis) {
   const Stencil::Axis forward = forward_axis(layer, axis);
   const Index common = std::gcd(layer.stride.*axis, layer.dilation.*axis);
   Stencil::Axis result{std::vector<Stencil::Links>(layer.input.extent().*axis),

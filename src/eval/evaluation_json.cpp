@@ -65,7 +65,7 @@ void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation) {
           {"balanced_accuracy", evaluation.balanced_accuracy()}};
   write_members(json, evaluation);
   // By column: a poor model makes thousands, and an object for each would cost milliseconds.
-  const auto column = [&evaluation](auto Mistake::*member) {
+  const auto column = [&evaluation](auto Mistake::* member) {
     auto values = nlohmann::ordered_json::array();
     for (const Mistake& mistake : evaluation.mistakes) values.emplace_back(mistake.*member);
     return values;

@@ -8,7 +8,7 @@ namespace {
 
 bool runs_as_formula(std::string_view text) {
   const std::size_t start = text.find_first_not_of(' ');
-  if (start == text.npos || std::string_view("=+-@\t\r").find(text[start]) == text.npos) {
+  if (start == text.npos || !std::string_view("=+-@\t\r").contains(text[start])) {
     return false;
   }
   return !number_in(text.substr(start));

@@ -48,7 +48,7 @@ constexpr auto signatures = std::to_array<Signature>({
 
 bool starts_like_idx(std::string_view bytes) {
   return bytes.size() >= 4 && bytes.starts_with("\0\0"sv) && bytes[3] != 0 &&
-         "\x08\x09\x0b\x0c\x0d\x0e"sv.find(bytes[2]) != bytes.npos;
+         "\x08\x09\x0b\x0c\x0d\x0e"sv.contains(bytes[2]);
 }
 
 }  // namespace
@@ -65,10 +65,10 @@ Identity identify(std::string_view first_bytes) {
   for (const auto& [offset, magic, identity] : signatures) {
     if (bytes.substr(std::min(offset, bytes.size())).starts_with(magic)) return identity;
   }
-  if (bytes.find('\0') != bytes.npos) return {Format::other, "in no format that is known here"};
+  if (bytes.contains('\0')) return {Format::other, "in no format that is known here"};
   const std::string text = lower_case(bytes);
   for (const char* tag : {"<!doctype html", "<html", "<head", "<body", "<error>"}) {
-    if (text.find(tag) != text.npos) {
+    if (text.contains(tag)) {
       return {Format::failed_download,
               "an HTML page, such as a server sends when a download fails; fetch it again"};
     }

@@ -24,9 +24,7 @@ struct Codec {
 bool starts_like_tiff(std::string_view bytes) {
   // 42, or 43 for BigTIFF, in either byte order.
   return std::ranges::any_of(std::array{"II*\0", "MM\0*", "II+\0", "MM\0+"},
-                             [&](const char* magic) {
-                               return bytes.starts_with({magic, 4});
-                             });
+                             [&](const char* magic) { return bytes.starts_with({magic, 4}); });
 }
 
 const Codec* find_codec(std::string_view first_bytes) {

@@ -22,13 +22,9 @@ struct JsonForm {};
 template <typename T>
 concept JsonScalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
 template <typename T>
-concept JsonOptional = requires(T value) {
-  value.has_value();
-};
+concept JsonOptional = requires(T value) { value.has_value(); };
 template <typename T>
-concept JsonMap = requires {
-  typename T::mapped_type;
-};
+concept JsonMap = requires { typename T::mapped_type; };
 
 template <typename T>
 nlohmann::ordered_json write_json(const T& value);

@@ -20,7 +20,7 @@ using FolderIdentity = std::pair<dev_t, ino_t>;
 void collect_files(const std::string& folder, std::vector<FolderIdentity>& above,
                    std::vector<Location>& files) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  struct stat status {};
+  struct stat status{};
   if (!listing || fstat(dirfd(listing.get()), &status) != 0) {
     throw InputError("cannot read the folder {}: {}", folder, std::strerror(errno));
   }

@@ -32,7 +32,7 @@ std::string ByteSource::read_rest(std::string_view name, Index room, Index max_b
 FileSource::FileSource(std::string file)
     : name_(std::move(file)), descriptor_(open(name_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) throw InputError("cannot read {}: {}", name_, std::strerror(errno));
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 

@@ -66,7 +66,8 @@ MapId GraphBuilder::append(Layer layer, std::string_view place, std::string_view
   }
   // In floating point first, because the product of four sizes within their limits can overflow.
   const double weights = static_cast<double>(layer.fan_in()) * layer.output.channels;
-  if (weights > max_parameters || (parameters_ += parameter_count(layer)) > max_parameters) {
+  if (weights <= max_parameters) parameters_ += parameter_count(layer);
+  if (weights > max_parameters || parameters_ > max_parameters) {
     throw InputError("{}: its {:.0f} weights take the network past the limit of {} parameters",
                      place, weights, max_parameters);
   }

@@ -127,7 +127,7 @@ Json architecture_json(const Architecture& architecture) {
 }
 
 Json stack_as_graph(Json json) {
-  for (int number = 1; Json & layer : json.at("layers")) {
+  for (int number = 1; Json& layer : json.at("layers")) {
     layer.update({{"name", fmt::format("conv{}", number)},
                   {"operation", to_string(Operation::convolution)},
                   {"from", number == 1 ? "input" : fmt::format("conv{}", number - 1)},

@@ -24,7 +24,7 @@ std::vector<NamedTensor> named_tensors(const Architecture& architecture) {
   int convolutions = 0;
   for (Index index = 0; index < std::ssize(architecture.layers()); ++index) {
     const Layer& layer = architecture.layers()[index];
-    const auto add = [&](std::string key, std::vector<Index> shape, Slice LayerSlices::*role,
+    const auto add = [&](std::string key, std::vector<Index> shape, Slice LayerSlices::* role,
                          bool trainable = true) {
       const Slice slice{end_of(tensors),
                         std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies())};

@@ -17,8 +17,7 @@ void fill_rectangle(Image& picture, int top, int left, Extent size, Colour colou
 
 void draw_text(Image& picture, int top, int left, std::string text, int dot, Colour ink,
                Colour paper) {
-  std::ranges::replace_if(
-      text, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   fill_rectangle(picture, top, left,
                  {text_height * dot, (stb_easy_font_width(text.data()) + 3) * dot}, paper);
   // The font gives rectangles, as four corners each, in this form.

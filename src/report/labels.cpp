@@ -18,7 +18,7 @@ double character_width(char byte) {
   constexpr unsigned char first_ideograph = 0xE3;
   if (!starts_character(byte)) return 0;
   if (static_cast<unsigned char>(byte) >= first_ideograph) return 11.5;
-  if (std::string_view(" ,.:;ijl()/-").find(byte) != std::string_view::npos) return 4;
+  if (std::string_view(" ,.:;ijl()/-").contains(byte)) return 4;
   return (byte >= 'A' && byte <= 'Z') || byte == 'm' || byte == 'w' ? 9 : 6.8;
 }
 

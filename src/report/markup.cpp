@@ -14,8 +14,8 @@ Markup asset(std::string_view code) { return {std::string(code)}; }
 std::string url_of(const std::filesystem::path& file) {
   std::string url;
   for (const unsigned char byte : file.native()) {
-    const bool plain = byte < 128 && (std::isalnum(byte) != 0 ||
-                                      std::string_view("/._-=@").find(byte) != std::string::npos);
+    const bool plain =
+        byte < 128 && (std::isalnum(byte) != 0 || std::string_view("/._-=@").contains(byte));
     url += plain ? std::string(1, byte) : fmt::format("%{:02X}", byte);
   }
   return url;
@@ -26,7 +26,7 @@ std::string url_of(const std::filesystem::path& file) {
 std::string escape(std::string_view text) {
   std::string code;
   for (const char byte : text) {
-    if (std::string_view("<>&'\"").find(byte) != std::string_view::npos) {
+    if (std::string_view("<>&'\"").contains(byte)) {
       code += fmt::format("&#{};", int{byte});
     } else if (static_cast<unsigned char>(byte) < ' ' && byte != '\n') {
       code += ' ';  // XML, and so a saved chart, cannot hold control characters.

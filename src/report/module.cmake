@@ -17,8 +17,7 @@ convnet_embed_assets(${PROJECT_BINARY_DIR}/generated/report_assets.h)
 convnet_module(report)
 target_include_directories(convnet_report PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(convnet_report PRIVATE Boost::headers)
-# Its time goes to libraries, so optimising it harder would only slow the build.
-target_compile_options(convnet_report PRIVATE $<$<CONFIG:Release>:-O1>)
+convnet_optimise_lightly(report)
 
 # Only the demo loads the HTTP library, which brings TLS libraries that would slow every start.
 pkg_check_modules(convnet_httplib REQUIRED IMPORTED_TARGET cpp-httplib)

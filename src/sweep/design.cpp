@@ -186,6 +186,7 @@ std::vector<Trial> Design::final_trials(std::span<const Entrant> finalists) cons
 
 std::vector<Trial> Design::confirmation_trials(std::span<const Choice> chosen) const {
   std::vector<Trial> kinds;
+  kinds.reserve(plan_.arms.size());
   for (std::size_t arm = 0; arm < plan_.arms.size(); ++arm) {
     kinds.push_back({.arm = arm, .folder = "confirm/" + folder_name(plan_.arms[arm].name)});
   }

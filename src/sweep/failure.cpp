@@ -15,14 +15,14 @@ constexpr std::string_view rate_key = "train.learning_rate";
 
 std::string rate_remedy(const Summary& summary, double usual) {
   const auto lists_rate = [](const std::vector<Axis>& axes) {
-    return std::ranges::count(axes, rate_key, &Axis::key) > 0;
+    return std::ranges::contains(axes, rate_key, &Axis::key);
   };
   const std::string rates = fmt::format("{:g}, {:g}, {:g}", usual / 10, usual, usual * 10);
   if (lists_rate(summary.varied) || lists_rate(summary.tuned)) {
     return fmt::format("Try rates such as {}", rates);
   }
   return fmt::format("Give each arm its own rate: put {} = {} in [tune]{}", rate_key, rates,
-                     std::ranges::count(summary.overrides, rate_key, &Setting::key) > 0
+                     std::ranges::contains(summary.overrides, rate_key, &Setting::key)
                          ? ", in place of the one that is set"
                          : "");
 }

@@ -28,9 +28,8 @@ bool has_comma_in_number(const std::string& list, const std::vector<std::string>
     const std::string& after = items[i];
     if (!all_digits(before) || !all_digits(after)) continue;
     const bool suspect = (after.size() > 1 && after[0] == '0') ||
-                         (before == "0" && items.size() == 2) ||
-                         list.find(", ") != std::string::npos;
-    if (suspect && list.find(fmt::format("{},{}", before, after)) != std::string::npos) return true;
+                         (before == "0" && items.size() == 2) || list.contains(", ");
+    if (suspect && list.contains(fmt::format("{},{}", before, after))) return true;
   }
   return false;
 }

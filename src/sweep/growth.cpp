@@ -46,7 +46,7 @@ Config config_in(const ArmFingerprint& arm) {
 std::string meaning_of(const ArmFingerprint& arm, const Plan& plan) {
   std::string text = arm.reseed + ' ' + arm.data_checksum;
   for (const auto& [key, value] : settings(config_in(arm))) {
-    if (std::ranges::count(plan.tuned, key, &Axis::key) > 0) continue;
+    if (std::ranges::contains(plan.tuned, key, &Axis::key)) continue;
     text += fmt::format("\n{}={}", key, value);
   }
   return checksum(text);

@@ -13,7 +13,7 @@ namespace convnet {
 namespace {
 
 template <typename T, typename Owner>
-std::set<T> over_arms(const Summary& summary, T Owner::*member) {
+std::set<T> over_arms(const Summary& summary, T Owner::* member) {
   std::set<T> values;
   for (const ArmSummary& arm : summary.arms) values.insert(arm.*member);
   return values;
@@ -133,7 +133,7 @@ std::string testing_method(const Summary& summary) {
   const auto tested = [](const Comparison& it) { return it.p.has_value(); };
   if (!summary.complete || std::ranges::none_of(summary.comparisons, tested)) return {};
   const bool signs =
-      std::ranges::count(summary.comparisons, PairedTest::sign, &Comparison::test) > 0;
+      std::ranges::contains(summary.comparisons, PairedTest::sign, &Comparison::test);
   std::string text = fmt::format(
       " Arms{} were compared by two-sided t tests paired by {}{}{}, at the 5% level{}. Two arms "
       "that do not differ, and never failed, are called equivalent if the 95% interval of their "

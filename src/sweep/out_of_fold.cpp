@@ -137,7 +137,7 @@ Suspects find_suspects(const Design& design, const Summary& summary,
   if (summary.folds == 0 || !summary.complete) return all;
   for (std::size_t place = 0; place < summary.arms.size(); ++place) {
     const ArmSummary& arm = summary.arms[place];
-    if (std::ranges::count(summary.best, arm.name) == 0) continue;
+    if (!std::ranges::contains(summary.best, arm.name)) continue;
     add_finding(arm.name, judge_pictures(design, arm, trials, folder, team),
                 *design.data(place).source, all);
   }

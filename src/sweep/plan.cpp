@@ -47,10 +47,10 @@ class PlanText {
 
   void override(Entry entry) {
     std::string section = entry.key.substr(0, entry.key.find('.'));
-    if (section != entry.key && std::ranges::count(plan_sections, section) > 0) {
+    if (section != entry.key && std::ranges::contains(plan_sections, section)) {
       entry.key.erase(0, section.size() + 1);
     } else {
-      if (std::ranges::count(sweep_keys, entry.key) > 0) {
+      if (std::ranges::contains(sweep_keys, entry.key)) {
         refuse(entry, fmt::format("did you mean sweep.{}?", entry.key));
       }
       section = "set";
@@ -76,7 +76,7 @@ class PlanText {
 
  private:
   static void check_section(const Section& section) {
-    if (std::ranges::count(plan_sections, section.name) > 0) return;
+    if (std::ranges::contains(plan_sections, section.name)) return;
     throw InputError("{}: a plan has no [{}] section; {}", section.place, section.name,
                      is_config_section(section.name)
                          ? "name a config with `arch` in [sweep], and change its settings "
@@ -118,8 +118,8 @@ void read_measuring(const Section& section, Plan& plan) {
 void read_sweep_section(const Section& section, Plan& plan) {
   read_measuring(section, plan);
   if (grid_size(plan.varied) > most_arms_in_pairs) read_compare({"compare", "first"}, plan);
-  plan.anatomy = section.find("reseed") != nullptr ||
-                 std::ranges::count(plan.varied, "reseed", &Axis::key) > 0;
+  plan.anatomy =
+      section.find("reseed") != nullptr || std::ranges::contains(plan.varied, "reseed", &Axis::key);
   for (const Entry& entry : section.entries) {
     if (entry.key == "seeds") {
       if (entry.items().size() > 1) refuse(entry, "expected how many seeds to run, not a list");
@@ -132,11 +132,10 @@ void read_sweep_section(const Section& section, Plan& plan) {
       read_compare(entry, plan);
     } else if (entry.key == "anatomy") {
       plan.anatomy = parse_flag(entry);
-    } else if (std::ranges::count(sweep_keys, entry.key) == 0) {
+    } else if (!std::ranges::contains(sweep_keys, entry.key)) {
       throw InputError("{}: [sweep] has no key '{}'; {}", entry.place, entry.key,
-                       entry.key.find('.') == std::string::npos
-                           ? suggest(entry.key, sweep_keys)
-                           : "a config's keys go in [set], [vary] or [tune]");
+                       !entry.key.contains('.') ? suggest(entry.key, sweep_keys)
+                                                : "a config's keys go in [set], [vary] or [tune]");
     }
   }
 }
@@ -205,7 +204,7 @@ void read_tune_section(const Section& section, Plan& plan) {
       plan.drops = parse_flag(entry);
     } else if (entry.key == "extend") {
       plan.extensions = static_cast<int>(parse_integer(entry, 0, 10));
-    } else if (entry.key.find('.') == std::string::npos && entry.items().size() < 2) {
+    } else if (!entry.key.contains('.') && entry.items().size() < 2) {
       throw InputError(
           "{}: [tune] has no key '{}'; it takes seeds, extend, finalists, final_seeds, trials, "
           "drop, draw_seed, and a config's keys with a list or a range, as in train.learning_rate "
@@ -332,7 +331,7 @@ std::string without_folders(const Entry& entry) {
 }
 
 void describe_common_settings(PlanText& text, Plan& plan) {
-  if (std::ranges::count(plan.varied, "arch", &Axis::key) == 0) {
+  if (!std::ranges::contains(plan.varied, "arch", &Axis::key)) {
     plan.arch = without_folders(*text["sweep"].find("arch"));
   }
   for (const Entry& entry : text["set"].entries) {

@@ -61,7 +61,7 @@ std::string drawn_value(const Axis& axis, bool whole, double place) {
 
 bool is_range(const Entry& entry) {
   return !names_file(entry.key) && entry.key != "data.label_column" &&
-         (entry.value.find("..") != std::string::npos || entry.value.starts_with("log "));
+         (entry.value.contains("..") || entry.value.starts_with("log "));
 }
 
 Axis read_range(const Entry& entry) {

@@ -44,7 +44,7 @@ std::vector<std::string> without_quiet(std::vector<std::string> options) {
 
 /// sbatch expands % in a log's path, unless the path has a backslash, which turns that off.
 std::string log_pattern(const std::string& folder, const SlurmJob& job) {
-  const char special = folder.find('\\') == std::string::npos ? '%' : '\\';
+  const char special = !folder.contains('\\') ? '%' : '\\';
   std::string pattern;
   for (const char letter : folder) pattern.append(letter == special ? 2 : 1, letter);
   const char* ids = special == '\\' ? "" : job.stage == "summary" ? "-%j" : "-%A_%a";
@@ -54,6 +54,7 @@ std::string log_pattern(const std::string& folder, const SlurmJob& job) {
 /// Gives `job` its number and cluster. sbatch's own complaints go straight to standard error.
 void call_sbatch(const std::vector<std::string>& words, const std::vector<SlurmJob>& earlier,
                  SlurmJob& job) {
+  // NOLINTNEXTLINE(bugprone-command-processor): shell_line quotes every word
   std::FILE* pipe = popen(shell_line(words).c_str(), "r");
   if (pipe == nullptr) {
     throw std::system_error(errno, std::generic_category(), "cannot start sbatch");

@@ -175,7 +175,7 @@ Spread spread_within(std::span<const double> values, Interval limits, int folds)
   return spread;
 }
 
-Figures mean_figures(std::span<const SeedResult> runs, Figures SeedResult::*part) {
+Figures mean_figures(std::span<const SeedResult> runs, Figures SeedResult::* part) {
   Figures means;
   for (const Monitor figure : every_figure) {
     std::vector<double> values;

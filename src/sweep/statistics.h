@@ -19,7 +19,7 @@ Spread spread_of(std::span<const double> values);
 /// comes from one of so many `folds`, the mean's interval allows for their shared training data.
 Spread spread_within(std::span<const double> values, Interval limits, int folds = 0);
 /// The runs' mean of each figure on one part; empty unless every run has it.
-Figures mean_figures(std::span<const SeedResult> runs, Figures SeedResult::*part);
+Figures mean_figures(std::span<const SeedResult> runs, Figures SeedResult::* part);
 /// Pearson's. Empty with fewer than three pairs, or if either side is constant.
 std::optional<double> correlation_of(std::span<const double> x, std::span<const double> y);
 /// Holm's adjustment, in the order given.

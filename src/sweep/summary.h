@@ -188,8 +188,8 @@ struct ArmSummary : Spread {
 /// are not independent.
 enum class Verdict { better, worse, equivalent, inconclusive, failed, none };
 template <>
-inline constexpr auto names_of<Verdict> = name_list("better", "worse", "equivalent", "inconclusive",
-                                                    "failed", "none");
+inline constexpr auto names_of<Verdict> =
+    name_list("better", "worse", "equivalent", "inconclusive", "failed", "none");
 
 /// `corrected_t` is Nadeau and Bengio's, over folds.
 enum class PairedTest { t, sign, corrected_t };

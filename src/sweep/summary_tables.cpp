@@ -177,9 +177,8 @@ Table extremes_table(const Summary& summary) {
                                        metric.in_level_units()));
   using Arm = const ArmSummary&;
   table.add("median", [&](Arm arm) { return metric.number(arm.median); });
-  table.add("range", [&](Arm arm) {
-    return metric.range({{arm.min.value_or(0), arm.max.value_or(0)}});
-  });
+  table.add("range",
+            [&](Arm arm) { return metric.range({{arm.min.value_or(0), arm.max.value_or(0)}}); });
   table.add("failed (95%)", [](Arm arm) {
     const Interval share = arm.failed_ci95.value_or(Interval{});
     return fmt::format("{} ({:.0f} to {:.0f}%)", arm.failed, 100 * share.low, 100 * share.high);

@@ -149,7 +149,7 @@ std::vector<const RunData*> Sweep::data() const {
   std::vector<const RunData*> distinct;
   for (std::size_t arm = 0; arm < plan().arms.size(); ++arm) {
     const RunData* data = &state_->design.data(arm);
-    if (std::ranges::count(distinct, data) == 0) distinct.push_back(data);
+    if (!std::ranges::contains(distinct, data)) distinct.push_back(data);
   }
   return distinct;
 }

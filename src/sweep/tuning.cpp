@@ -25,7 +25,7 @@ bool extend_past(const GridPoint& winner, const Design& design, const std::vecto
   for (std::size_t i = 0; i < tried.size(); ++i) {
     const auto value = value_beyond(tried[i], winner[i].value);
     if (!value) continue;
-    if (std::ranges::count(axes[i].values, *value) == 0) {
+    if (!std::ranges::contains(axes[i].values, *value)) {
       // It must go with every value of the other keys.
       std::vector<Axis> slice = axes;
       slice[i].values = {*value};
@@ -42,7 +42,7 @@ std::vector<GridPoint> points_added(const std::vector<Axis>& tried, const std::v
   std::vector<GridPoint> points = grid_points(axes);
   std::erase_if(points, [&](const GridPoint& point) {
     return std::ranges::equal(point, tried, [](const Setting& setting, const Axis& axis) {
-      return std::ranges::count(axis.values, setting.value) > 0;
+      return std::ranges::contains(axis.values, setting.value);
     });
   });
   return points;

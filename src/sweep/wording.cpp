@@ -13,6 +13,7 @@ namespace {
 Headline spread_headline(const Summary& summary) {
   const Metric metric = summary.metric;
   std::vector<std::string> spreads;
+  spreads.reserve(summary.arms.size());
   for (const ArmSummary& arm : summary.arms) {
     spreads.push_back(fmt::format("{} {}{}", arm.reseed, metric.number(arm.sd),
                                   arm.sd_ci95 ? " (" + metric.range(arm.sd_ci95) + ")" : ""));

@@ -161,7 +161,8 @@ Scaling predict_scaling(const Config& config, const BenchmarkOptions& options,
       for (std::size_t size = 0; size < team_sizes.size(); ++size) {
         recordings[size].push_back(rehearsal.record(team_sizes[size], [&] { work.step(); }));
       }
-    } while (++rounds < most_rounds && clock.seconds() < options.seconds * (rounds < 3 ? 4 : 0.5));
+      ++rounds;
+    } while (rounds < most_rounds && clock.seconds() < options.seconds * (rounds < 3 ? 4 : 0.5));
   });
 
   scaling.may_work_alone = work.network().microbatches() == 1;

@@ -83,7 +83,7 @@ const Dataset& DataForms::in_form(const Dataset& part, Shape shape,
                                   const Preparation& preparation) {
   const bool made_by_hand = source_->path.empty() && !source_->arrays;
   if ((part.shape == shape && source_->preparation == preparation) || made_by_hand) {
-    return part;
+    return part;  // NOLINT(bugprone-return-const-ref-from-parameter): it lives in source_
   }
   auto form = std::ranges::find_if(others_, [&](const auto& other) {
     return other->shape == shape && other->preparation == preparation;

@@ -66,7 +66,7 @@ Browser::~Browser() {
 }
 
 nlohmann::json Browser::receive() {
-  while (unread_.find('\0') == std::string::npos) {
+  while (!unread_.contains('\0')) {
     std::array<char, 65536> block{};
     const ssize_t count = read(socket_, block.data(), block.size());
     if (count <= 0) throw std::runtime_error("the browser does not answer");

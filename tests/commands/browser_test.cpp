@@ -275,7 +275,8 @@ TEST_F(InBrowser, TheComparisonSortsByNumberAndHidesCurves) {
   click("document.querySelectorAll('th button')[1]");
   EXPECT_EQ(browser->value_of(sizes), "100,16,8");
   const std::string curves =
-      "[...document.querySelectorAll('g[data-series]')].filter((it) => it.getClientRects().length).length";
+      "[...document.querySelectorAll('g[data-series]')].filter((it) => "
+      "it.getClientRects().length).length";
   EXPECT_EQ(browser->value_of(curves), 12);
   click("document.querySelector('tbody input')");
   EXPECT_EQ(browser->value_of(curves), 8);

@@ -65,13 +65,14 @@ std::string sideways_photo(Extent stored) {
   jpeg_start_compress(&jpeg, TRUE);
   // One TIFF entry: Orientation (0x112) is 6, a quarter turn clockwise.
   using namespace std::string_literals;
-  const std::string exif = "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
+  const std::string exif =
+      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
   jpeg_write_marker(&jpeg, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()),
                     exif.size());
 
   // A few rows of noise, over and over, pack as badly as a photograph does.
   std::array<std::vector<std::uint8_t>, 17> rows;
-  for (int seed = 0; std::vector<std::uint8_t> & row : rows) {
+  for (int seed = 0; std::vector<std::uint8_t>& row : rows) {
     row = dark_noise(3 * stored.width, ++seed);
     for (std::size_t at = 0; at < row.size() / 2; ++at) row[at] += 128;
   }

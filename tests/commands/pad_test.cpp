@@ -96,10 +96,10 @@ class PadInBrowser : public ::testing::Test {
   }
 
   nlohmann::json point_on(const std::string& selector, Place place) {
-    return browser->value_of(fmt::format(
-        "((box) => ({{x: box.x + {} * box.width, y: box.y + {} * box.height}}))($('{}')"
-        ".getBoundingClientRect())",
-        place[0], place[1], selector));
+    return browser->value_of(
+        fmt::format("((box) => ({{x: box.x + {} * box.width, y: box.y + {} * box.height}}))($('{}')"
+                    ".getBoundingClientRect())",
+                    place[0], place[1], selector));
   }
   void draw_by_mouse(const Stroke& stroke) {
     const auto send = [&](const char* type, Place place) {

@@ -37,7 +37,7 @@ class SweepPage : public ::testing::Test {
 TEST_F(SweepPage, IsKeptCurrentAndThenSaysHowToGoOn) {
   Process sweep = begin();
   ASSERT_TRUE(reaches_the_endless_run());
-  EXPECT_TRUE(comes_true([&] { return page().find("Running: 3 of 12") != std::string::npos; }));
+  EXPECT_TRUE(comes_true([&] { return page().contains("Running: 3 of 12"); }));
   succeed({"convnet-report", "out"});
   EXPECT_THAT(page(), AllOf(HasSubstr("Running: 3 of 12"), HasSubstr("location.reload")));
   sweep.signal(SIGTERM);

@@ -26,7 +26,7 @@ class TrainCommand : public testing::CommandTest {
   }
   static void await_training(const testing::Process& process) {
     for (int waits = 0; waits < 60'000; ++waits) {
-      if (process.peek().err.find("\nepoch ") != std::string::npos) return;
+      if (process.peek().err.contains("\nepoch ")) return;
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     FAIL() << process.peek().err;

@@ -54,7 +54,7 @@ inline double activated(Activation activation, double x) {
 /// A layer on `input`, with equal padding on opposite sides.
 inline Layer layer_on(Shape input, int filters, Extent kernel, Extent stride = {1, 1},
                       Extent padding = {}, Extent dilation = {1, 1}) {
-  const auto size = [&](int Extent::*axis) {
+  const auto size = [&](int Extent::* axis) {
     return (input.extent().*axis + 2 * padding.*axis - (kernel.*axis - 1) * dilation.*axis - 1) /
                stride.*axis +
            1;
@@ -66,7 +66,7 @@ inline Layer layer_on(Shape input, int filters, Extent kernel, Extent stride = {
 /// Calls `body(input pixel, tap, output pixel)` wherever a layer's kernel meets its input. Pixels
 /// count on from one image to the next.
 template <typename Body>
-void for_each_link(const Layer& layer, Index images, Body body) {
+void for_each_link(const Layer& layer, Index images, const Body& body) {
   const Shape in = layer.input;
   const Shape out = layer.output;
   for (Index pixel = 0; pixel < images * out.area(); ++pixel) {

@@ -188,7 +188,7 @@ Architecture architecture_of(std::string_view text) {
 /// A config, or a model file: that starts with its header's length, which has zeros.
 void read_network(std::string_view bytes) {
   const Architecture architecture =
-      bytes.substr(0, 8).find('\0') == bytes.npos
+      !bytes.substr(0, 8).contains('\0')
           ? architecture_of(bytes)
           : model_from_tensors(decode_safetensors(std::string(bytes), "fuzz"), "fuzz").architecture;
   layer_table(architecture);

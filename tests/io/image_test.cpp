@@ -169,7 +169,7 @@ std::vector<std::filesystem::path> peer_pictures() {
   std::vector<std::filesystem::path> files;
   for (const auto& entry :
        std::filesystem::directory_iterator(source_folder() / "tests/io/pictures")) {
-    if (entry.path().stem().string().find('-') != std::string::npos) files.push_back(entry);
+    if (entry.path().stem().string().contains('-')) files.push_back(entry);
   }
   return files;
 }

@@ -118,9 +118,7 @@ TEST(Graph, AConfigMadeByHandNeedsAConvolution) {
 
 TEST(Graph, AMisfitNamesThePicturesThatWouldFit) {
   const Config config = ConfigText::load("lenet5").set("c5.size=5").resolve();
-  EXPECT_THAT(refusal([&] {
-                build_architecture(config, {1, 8, 8}, 10);
-              }),
+  EXPECT_THAT(refusal([&] { build_architecture(config, {1, 8, 8}, 10); }),
               HasSubstr("--set data.size=28x28"));
 }
 

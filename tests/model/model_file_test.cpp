@@ -80,9 +80,7 @@ TEST(ModelFile, SaysWhatIsWrongWithIt) {
               HasSubstr("no convnet metadata"));
   EXPECT_THAT(fault([](TensorFile& file) { file.tensors.erase("bn1.bias"); }),
               HasSubstr("lacks the tensor bn1.bias"));
-  EXPECT_THAT(fault([](TensorFile& file) {
-                file.tensors["conv2.bias"].shape = {1, 2};
-              }),
+  EXPECT_THAT(fault([](TensorFile& file) { file.tensors["conv2.bias"].shape = {1, 2}; }),
               HasSubstr("needs [2]"));
   EXPECT_THAT(fault([](TensorFile& file) { file.tensors["conv2.bias"].values[1] = NAN; }),
               HasSubstr("NaN"));

@@ -14,6 +14,7 @@ using ::testing::HasSubstr;
 
 std::vector<std::string> arm_names(const Plan& plan) {
   std::vector<std::string> names;
+  names.reserve(plan.arms.size());
   for (const Arm& arm : plan.arms) names.push_back(arm.name);
   return names;
 }

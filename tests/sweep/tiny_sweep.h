@@ -66,7 +66,7 @@ inline std::string summary_without_times(const std::filesystem::path& folder) {
   std::istringstream lines(contents_of(folder / "summary.json"));
   std::string text;
   for (std::string line; std::getline(lines, line);) {
-    if (line.find("\"seconds\":") == std::string::npos) text += line + '\n';
+    if (!line.contains("\"seconds\":")) text += line + '\n';
   }
   return text;
 }

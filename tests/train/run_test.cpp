@@ -153,9 +153,7 @@ TEST(Training, StartsFromAModelWithAFreshLastLayerForOtherClasses) {
   const Model source = run_on_bands({"data.normalize=standard"}, {.folder = folder.path()}).model;
   const std::string from = "train.init_from=" + folder.path().string();
   EXPECT_TRUE(run_on_bands({from, "train.epochs=0"}).model == source);
-  EXPECT_THAT(testing::refusal([&] {
-                run_on_bands({from, "conv2.filters=9"});
-              }),
+  EXPECT_THAT(testing::refusal([&] { run_on_bands({from, "conv2.filters=9"}); }),
               HasSubstr("its conv2 has 7 filters"));
 
   Data other = testing::odd_bands(40, 0);

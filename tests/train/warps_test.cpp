@@ -18,6 +18,7 @@ namespace {
 template <typename Measure>
 std::pair<double, double> drawn_range(const Augmentation& augmentation, Measure measure) {
   std::vector<double> values;
+  values.reserve(2000);
   for (std::uint32_t sample = 0; sample < 2000; ++sample) {
     values.push_back(measure(draw_warp(augmentation, {28, 20}, 1, 0, sample)));
   }

@@ -55,7 +55,7 @@ Candidates data_candidates(const std::string& typed) {
 /// The bare words of a list such as "1 to 100000, or same, or classes".
 Candidates words_accepted(const Field& field) {
   Candidates found;
-  if (field.accepts.find(", ") == std::string::npos) return found;
+  if (!field.accepts.contains(", ")) return found;
   std::istringstream list(field.accepts);
   for (std::string item; std::getline(list >> std::ws, item, ',');) {
     if (item.starts_with("or ")) item.erase(0, 3);
@@ -82,7 +82,7 @@ std::map<std::string, std::string_view> setting_addresses(const std::string& con
       if (layers[index].kind == LayerKind::residual) addresses.emplace(section, section);
     }
   } catch (const InputError&) {
-    // Running the command will say what is wrong with the config.
+    return addresses;  // Running the command will say what is wrong with the config.
   }
   return addresses;
 }

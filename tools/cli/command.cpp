@@ -38,7 +38,7 @@ void Command::json_option(bool& target) {
 }
 
 bool Command::given(const std::string& option) const {
-  return values_.count(option) != 0 && !values_[option].defaulted();
+  return values_.contains(option) && !values_[option].defaulted();
 }
 
 bool Command::offers(const std::string& option) const {

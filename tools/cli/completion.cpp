@@ -36,7 +36,7 @@ std::vector<std::string> unquoted_words(std::string_view line) {
 std::string operand_name(const Help& help, std::size_t position) {
   std::istringstream form{std::string(help.usage.front())};
   for (std::string word; form >> word; --position) {
-    const bool repeats = word.find("...") != std::string::npos;
+    const bool repeats = word.contains("...");
     std::erase_if(word,
                   [](char letter) { return letter == '[' || letter == ']' || letter == '.'; });
     if (word.starts_with('-') || lower_case(word) == "options") break;

@@ -17,7 +17,7 @@ namespace {
 bool bears_mark(const std::filesystem::path& file, std::string_view mark) {
   std::string start(256, '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.find(mark) != std::string::npos;
+  return start.contains(mark);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ void note_stop(int number) {
 }  // namespace
 
 const std::atomic<bool>& catch_stop_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = note_stop;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);

@@ -5,8 +5,7 @@
 #include <string_view>
 
 /// Turns an entry's bracketed list, which a macro takes as one argument, into an initialiser.
-#define CONVNET_BRACED(...) \
-  { __VA_ARGS__ }
+#define CONVNET_BRACED(...) {__VA_ARGS__}
 
 namespace convnet {
 

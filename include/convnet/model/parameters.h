@@ -38,7 +38,7 @@ struct NamedTensor {
   std::vector<Index> shape;
   Index layer = 0;
   /// Which of its layer's tensors it is.
-  Slice LayerSlices::*role = nullptr;
+  Slice LayerSlices::* role = nullptr;
   /// Running statistics are not.
   bool trainable = true;
   Slice slice;

@@ -21,8 +21,8 @@ namespace convnet {
 /// a loss or weight that is not finite. `running` on disk may also be a run that was killed.
 enum class RunStatus { running, stopped, done, collapsed, diverged };
 template <>
-inline constexpr auto names_of<RunStatus> = name_list("running", "stopped", "done", "collapsed",
-                                                      "diverged");
+inline constexpr auto names_of<RunStatus> =
+    name_list("running", "stopped", "done", "collapsed", "diverged");
 
 /// A row of metrics.csv. Both losses are the one that the run trains on.
 struct EpochRecord {

@@ -56,8 +56,7 @@ void drop_copies(Survey& found) {
                         [](const DataFile& file) { return file.fault.empty(); });
   std::map<std::pair<std::vector<std::string>, NameHints>, DataFile> kept;
   std::erase_if(found.files, [&](const DataFile& file) {
-    if (file.kind >= DataFile::foreign ||
-        lower_case(file.name).find(".npz/") != std::string::npos) {
+    if (file.kind >= DataFile::foreign || lower_case(file.name).contains(".npz/")) {
       return false;
     }
     std::vector<std::string> words = words_of(file.location.file_name());

@@ -201,6 +201,7 @@ Manifest make_manifest(const fs::path& path, const Choices& choices, Team& team)
     plan_file_set(sets.front(), found, choices, place, manifest);
     if (pictures > 0) {
       std::vector<std::string> folders;
+      folders.reserve(found.folders.size());
       for (const PictureFolder& folder : found.folders) {
         folders.push_back(folder.path.empty() ? "./" : folder.path + '/');
       }

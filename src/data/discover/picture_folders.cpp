@@ -73,6 +73,7 @@ struct FolderTree {
 
   std::string names() const {
     std::vector<std::string> names;
+    names.reserve(children.size());
     for (const auto& [name, child] : children) names.push_back(name);
     sort_naturally(names);
     return list_some(names, 4);

@@ -41,6 +41,7 @@ class PicturePlanner {
   Manifest plan() {
     tables_ = read_picture_tables(found_, pictures_, reading_, choices_);
     std::vector<bool> labelling;
+    labelling.reserve(tables_.size());
     for (const PictureTable& table : tables_) labelling.push_back(overrules_folders(table));
     for (std::size_t at = 0; at < tables_.size(); ++at) take_rows(at, labelling[at]);
     label_by_folders();
@@ -79,8 +80,7 @@ class PicturePlanner {
     // One that lies in a class's folder tells of that class's boxes or breeds.
     const bool inside =
         folders.size() == 1 &&
-        ('/' + table.file->folder + '/').find(fmt::format("/{}/", *folders.begin())) !=
-            std::string::npos;
+        ('/' + table.file->folder + '/').contains(fmt::format("/{}/", *folders.begin()));
     if ((alike || inside) && !asked && !folders.contains("")) return false;
     if (!asked && !alike && folders.size() - folders.count("") > 1) {
       throw InputError(

@@ -27,7 +27,7 @@ struct Finding {
 
 bool is_archive_name(std::string_view name) {
   return is_one_of(extension_of(name), {"zip", "npz", "tar", "tgz", "tbz2", "txz"}) ||
-         lower_case(name).find(".tar.") != std::string::npos;
+         lower_case(name).contains(".tar.");
 }
 
 /// What completes "the file is ...", for formats whose first bytes do not tell. Some are zip files.
@@ -66,8 +66,8 @@ Finding inspect(const Location& location, std::string name, bool chosen) {
   file.hints = hints_of(file.name);
   const std::string own = lower_case(location.file_name());
   const std::string extension = extension_of(own);
-  const bool idx_name = own.find("ubyte") != own.npos || own.find("idx") != own.npos;
-  const bool batch_name = extension == "bin" && (file.hints.part || own.find("batch") != own.npos);
+  const bool idx_name = own.contains("ubyte") || own.contains("idx");
+  const bool batch_name = extension == "bin" && (file.hints.part || own.contains("batch"));
   const bool binary_name =
       extension == "npy" || is_archive_name(own) || (idx_name && file.hints.role != Role::unknown);
   const bool data_name = chosen || binary_name || batch_name ||
@@ -137,7 +137,7 @@ void refuse_broken_link(const DataFile& file) {
   if (file.fault.empty() || !file.choice) return;
   std::error_code ignored;
   const bool broken = link.archive
-                          ? file.fault.find("is a link") != std::string::npos
+                          ? file.fault.contains("is a link")
                           : fs::is_symlink(link.path, ignored) && !fs::exists(link.path, ignored);
   if (!broken || is_paperwork(link.file_name()) ||
       is_one_of(extension_of(link.file_name()), {"txt", "json", "py", "log", "pdf"})) {
@@ -277,6 +277,7 @@ Survey survey(const fs::path& given, const Subset& subset, Team& team) {
   surveyor.finish();
 
   std::vector<std::tuple<bool, std::string, std::size_t>> order;
+  order.reserve(found.files.size());
   for (const DataFile& file : found.files) {
     order.emplace_back(file.location.archive != nullptr, natural_key(file.name), order.size());
   }

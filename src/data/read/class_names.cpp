@@ -113,6 +113,7 @@ void match_classes(std::span<RawPart* const> parts, const std::vector<std::strin
   for (const std::string& name : data.unknown_classes) indices[name] = next++;
   for (RawPart* part : parts) {
     std::vector<std::int32_t> renumbered;
+    renumbered.reserve(part->label_names.size());
     for (const std::string& name : part->label_names) renumbered.push_back(indices[name]);
     for (std::int32_t& label : part->data.labels) label = renumbered[label];
   }

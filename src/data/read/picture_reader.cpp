@@ -67,7 +67,7 @@ Shape usual_shape(const PictureList& list, StoredValues& values, Team& team) {
   values = sum_of(shares);
   std::erase(shapes, Shape{});
   if (shapes.empty()) return {1, 1, 1};
-  const auto ranked = [&](int Shape::*side, std::size_t rank) {
+  const auto ranked = [&](int Shape::* side, std::size_t rank) {
     std::ranges::sort(shapes, {}, side);
     return shapes[rank].*side;
   };

@@ -105,13 +105,13 @@ class PnmReader {
 
 bool starts_like_pnm(std::string_view bytes) {
   if (bytes.size() < 3 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6' ||
-      (pnm_spaces.find(bytes[2]) == bytes.npos && bytes[2] != '#')) {
+      (!pnm_spaces.contains(bytes[2]) && bytes[2] != '#')) {
     return false;
   }
   // A long comment can fill the bytes that were given.
   std::string_view rest = bytes.substr(2);
   const bool sized = take_pnm_number(rest).value_or(0) > 0 && take_pnm_number(rest).value_or(0) > 0;
-  return sized || (rest.empty() && bytes.find('#') != bytes.npos);
+  return sized || (rest.empty() && bytes.contains('#'));
 }
 
 StoredPicture decode_pnm(std::string_view bytes, std::string_view name) {

@@ -4,7 +4,7 @@ namespace convnet::report {
 
 Markup svg(std::string_view description, double width, double height, const Markup& content) {
   // Screen readers look no further into an image, and so would miss its links.
-  const bool has_links = content.code.find("<a ") != std::string::npos;
+  const bool has_links = content.code.contains("<a ");
   return html(
       "<svg class='chart' role='{0}' aria-label='{1}' viewBox='0 0 {2:.0f} {3:.0f}' "
       "width='{2:.0f}' height='{3:.0f}' style='--width:{2:.0f}px'>{4}</svg>",

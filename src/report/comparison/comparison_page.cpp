@@ -125,7 +125,7 @@ class RunComparison {
     const auto error_of = [](std::optional<double> accuracy) {
       return accuracy ? std::optional(1 - *accuracy) : std::nullopt;
     };
-    const Markup charts =
+    Markup charts =
         cards(overlay("Validation error", error,
                       [&](Row it) { return error_of(it.validation_accuracy); }) +
               overlay("Validation loss", loss, [](Row it) { return it.validation_loss; })) +

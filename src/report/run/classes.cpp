@@ -29,7 +29,7 @@ std::vector<std::string> class_labels(const Evaluation& evaluation, int characte
 
 /// The `most` classes with the lowest `figure`, in the classes' own order.
 std::vector<Index> weakest(const Evaluation& evaluation,
-                           std::optional<double> ClassMetrics::*figure, Index most) {
+                           std::optional<double> ClassMetrics::* figure, Index most) {
   std::vector<Index> classes(evaluation.per_class.size());
   std::iota(classes.begin(), classes.end(), 0);
   std::ranges::stable_sort(classes, {},

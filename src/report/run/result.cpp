@@ -7,7 +7,8 @@ namespace convnet::report {
 namespace {
 
 bool has_uneven_classes(const RunRecord& record, ShownPart shown) {
-  return record.data.uneven || (shown.evaluation != nullptr && shown.part == Part::test && far_from_even(*shown.evaluation));
+  return record.data.uneven || (shown.evaluation != nullptr && shown.part == Part::test &&
+                                far_from_even(*shown.evaluation));
 }
 
 Markup scored_headline(const Evaluation& scored, Part part, bool uneven) {

@@ -69,7 +69,7 @@ std::vector<KeyLine> map_key(Metric metric, std::span<const Cell> cells,
   }
   for (const auto& [style, meaning] :
        {std::pair("lost", "× every run failed"), {"blank", "no run has finished yet"}}) {
-    if (std::ranges::count(cells, style, &Cell::style) > 0) key.push_back({{style}, meaning});
+    if (std::ranges::contains(cells, style, &Cell::style)) key.push_back({{style}, meaning});
   }
   return key;
 }

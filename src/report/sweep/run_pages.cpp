@@ -10,7 +10,7 @@ std::filesystem::path RunPages::of(const ArmSummary& arm, const SeedResult& run)
   const std::filesystem::path page = std::filesystem::path(run.folder) / report_file_name;
   // A folder that spells out an arm's earlier name may spell out a full path.
   const std::string named = page.parent_path().parent_path().filename();
-  const bool discreet = named == folder_name(arm.name) || named.find('@') == std::string::npos;
+  const bool discreet = named == folder_name(arm.name) || !named.contains('@');
   return discreet && page.is_relative() && exists(folder_ / page) ? page : "";
 }
 

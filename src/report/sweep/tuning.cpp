@@ -110,8 +110,9 @@ Markup tuning_curves(const Summary& summary) {
     std::vector<std::vector<std::string>> rows{{"arm", "choice"}};
     for (const ArmSummary& arm : arms) {
       std::vector<std::string> choices;
-      for (const Setting& setting : arm.tuned)
-        choices.push_back(setting.key + " = " + setting.value);
+      choices.reserve(arm.tuned.size());
+      for (const auto& [key, value] : arm.tuned)
+        choices.push_back(fmt::format("{} = {}", key, value));
       const auto failing =
           std::ranges::count_if(arm.candidates, [](const Candidate& it) { return it.failed > 0; });
       if (failing > 0 && !choices.empty()) {

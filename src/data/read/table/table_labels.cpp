@@ -30,6 +30,7 @@ std::vector<Index> marked_columns(const TextTable& table, const Columns& columns
   for (Index at = 0; at < std::ssize(columns); ++at) {
     const TextColumn& column = table.columns[columns[at]];
     std::vector<bool> truths;
+    truths.reserve(column.values.size());
     for (const std::string& value : column.values) truths.push_back(truth_of(value) == true);
     for (Index row = 0; row < table.rows(); ++row) {
       if (truths[column.cells[row]]) marked[row] = at;
