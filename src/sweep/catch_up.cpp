@@ -50,9 +50,9 @@ Summary current_summary(const std::filesystem::path& folder, Team& team) {
   // These notes came from the plan and the data, so the analysis would not write them again.
   std::vector<std::string> notes = summary.notes;
   for (const std::string& note : notes_on(summary)) std::erase(notes, note);
-  const Index known = summary.runs_finished();
   for (ArmSummary& arm : summary.arms) add_finished_runs(folder, summary.score == "test", arm);
-  if (summary.runs_finished() == known) return summary;
+  const auto has_new_runs = [](const ArmSummary& arm) { return std::ssize(arm.runs) > arm.n; };
+  if (std::ranges::none_of(summary.arms, has_new_runs)) return summary;
   summary.comparisons = pairs_to_compare(comparing_of(summary), summary);
   analyse(summary, folder, team);
   summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());

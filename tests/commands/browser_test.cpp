@@ -182,6 +182,10 @@ TEST_F(InBrowser, SavedChartsStandAloneOutsideABrowser) {
   EXPECT_GT(curves[0xffffff], 500'000) << "a white sheet, in dark mode too";
   EXPECT_EQ(curves[0x000000], 0);
 
+  EXPECT_THAT(files.find("script-by-parameters.svg")->second,
+              ContainsRegex("<circle[^>]*fill=\"#d55e00\""))
+      << "a dot that is a link keeps its arm's colour";
+
   const std::string map = files.find("script-all-arms.svg")->second;
   EXPECT_THAT(map, AllOf(HasSubstr(">All arms</text>"), HasSubstr("Mean test accuracy"),
                          HasSubstr("every run failed")));
@@ -269,10 +273,10 @@ TEST_F(InBrowser, TheComparisonSortsByNumberAndHidesCurves) {
   succeed({"convnet-report", "runs"});
   read_report("runs");
   const std::string sizes =
-      "[...document.querySelector('tbody').rows].map((row) => row.cells[1].textContent).join()";
-  click("document.querySelectorAll('th button')[1]");
+      "[...document.querySelector('tbody').rows].map((row) => row.cells[4].textContent).join()";
+  click("document.querySelectorAll('th button')[4]");
   EXPECT_EQ(browser->value_of(sizes), "8,16,100");
-  click("document.querySelectorAll('th button')[1]");
+  click("document.querySelectorAll('th button')[4]");
   EXPECT_EQ(browser->value_of(sizes), "100,16,8");
   const std::string curves =
       "[...document.querySelectorAll('g[data-series]')].filter((it) => "

@@ -35,8 +35,7 @@ TEST_F(ComparedRuns, ShowWhatDiffersAndTheMeanOverSeeds) {
   const std::string page = page_of({"runs/"});
   EXPECT_TRUE(exists(folder / "runs/report.html"));
   EXPECT_THAT(
-      page,
-      HasSubstr(">run<th class='text'>activation<th class='text'>seed<th class='text'>outcome"));
+      page, HasSubstr(">test accuracy<th class='text'>activation<th class='text'>seed<th>epochs"));
   EXPECT_THAT(page,
               AllOf(HasSubstr("href='more/a/report.html'>more/a<"), HasSubstr(percentage(first)),
                     HasSubstr(percentage((first + second) / 2))));

@@ -70,9 +70,7 @@ class RunComparison {
     const auto add = [&](const char* name, FunctionRef<std::string(Record)> cell) {
       figures.add(name, '>', [&](Index run) { return cell(runs_[run].record); });
     };
-    for (const SettingColumn& column : columns_) {
-      figures.add(short_key(column.key), '<', [&](Index run) { return column.values[run]; });
-    }
+    // The results go first, where many settings cannot push them out of view.
     figures.add("outcome", '<', [&](Index run) { return outcome_of(runs_[run]); });
     add("validation accuracy", [](Record it) { return percentage(it.validation_accuracy); });
     add("test accuracy", [](Record it) { return percentage(it.test_accuracy); });
@@ -82,11 +80,15 @@ class RunComparison {
       add("balanced test", [](Record it) { return percentage(it.test_balanced_accuracy); });
       add("majority baseline", [](Record it) { return percentage(it.data.majority_baseline); });
     }
+    for (const SettingColumn& column : columns_) {
+      figures.add(column.key == "data.path" ? "data" : short_key(column.key), '<',
+                  [&](Index run) { return column.values[run]; });
+    }
     add("epochs done",
         [](Record it) { return with_commas(std::max<Index>(std::ssize(it.epochs) - 1, 0)); });
     add("parameters", [](Record it) { return with_commas(it.parameters); });
     add("seconds", [](Record it) { return seconds_text(it.seconds); });
-    return card("The settings that differ, and the results", table(figures.rows, figures.alignment),
+    return card("The results, and the settings that differ", table(figures.rows, figures.alignment),
                 "A heading sorts the table, and a box shows or hides the run's curves.");
   }
 

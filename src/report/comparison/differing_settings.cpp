@@ -79,12 +79,9 @@ std::vector<SettingColumn> differing_settings(std::span<const FoundRun> runs) {
   std::erase_if(columns, is_the_same_for_all);
   if (std::ranges::count_if(columns, is_of_layer) <= most_layer_columns) return columns;
 
-  // Each network goes by the name of its first run.
   SettingColumn networks{"network"};
-  std::vector<std::string> names;
   for (const Index kind : kinds_by(columns, std::ssize(runs), is_of_layer)) {
-    if (kind == std::ssize(names)) names.push_back("as " + runs[networks.values.size()].name);
-    networks.values.push_back(names[kind]);
+    networks.values.push_back(fmt::format("#{}", kind + 1));
   }
   std::erase_if(columns, is_of_layer);
   columns.insert(columns.begin(), std::move(networks));

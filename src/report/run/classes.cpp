@@ -75,7 +75,7 @@ Markup confusion_card(const Evaluation& evaluation) {
     }
   }
   const std::array<KeyLine, 2> key{{{{"cell c0 faint"}, "right"}, {{"cell c1 faint"}, "wrong"}}};
-  const int side = std::clamp(static_cast<int>(310 / count), 20, 64);
+  const int side = std::clamp(static_cast<int>(310 / count), 20, 48);
   return card(
       "Confusion matrix",
       grid_chart({.title = "actual", .names = names}, {.title = "predicted", .names = names}, cells,
