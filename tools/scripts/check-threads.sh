@@ -15,6 +15,7 @@ for source in tests/engine/program_test.cpp src/engine/{arena,memory,program}.cp
 done | xargs -L 1 -P "$(nproc)" clang++-22 "${flags[@]}" -c
 clang++-22 "${flags[@]}" "$out"/*.o -lgtest_main -lgtest -lfmt -o "$out/program_test"
 
-# The OpenMP library is not instrumented itself.
+# The OpenMP library is not instrumented itself. Archer is the part that speaks to the sanitizer.
+export OMP_TOOL_LIBRARIES=/usr/lib/llvm-22/lib/libarcher.so
 TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1" \
   "$out/program_test" --gtest_brief=1 --gtest_repeat=3
