@@ -13,19 +13,19 @@ from pathlib import Path
 
 PLAN = "[sweep]\narch = fcn\nseeds = 2\n[set]\ntrain.epochs = 1\n"
 TEST = "data/t10k-images-idx3-ubyte"
-#: In order, since later ones read what earlier ones wrote. The last word names the output.
+#: In order, since later ones read what earlier ones wrote. Each turn makes its --out afresh.
 COMMANDS = {
     "`convnet-train --dry-run`": "convnet-train --arch fcn --data data --dry-run --out none",
     "`convnet-train --epochs 1`": "convnet-train --arch fcn --data data --epochs 1 --out runs/a",
     "`convnet-sweep`, two such runs": "convnet-sweep two.sweep --data data --out runs/two",
-    "`convnet-doctor`": "convnet-doctor --arch fcn --data data --json",
-    "`convnet-eval`": "convnet-eval runs/a --json",
-    "`convnet-predict`, an IDX file": f"convnet-predict runs/a {TEST} --json",
+    "`convnet-doctor`": "convnet-doctor --arch fcn --data data",
+    "`convnet-eval`": "convnet-eval runs/a",
+    "`convnet-predict`, an IDX file": f"convnet-predict runs/a {TEST}",
     "`idx2png`": f"idx2png {TEST} data/t10k-labels-idx1-ubyte --out pictures",
-    "`convnet-predict`, PNG files": "convnet-predict runs/a pictures --json",
+    "`convnet-predict`, PNG files": "convnet-predict runs/a pictures",
     "`png2idx`": "png2idx pictures --out packed",
-    "`convnet-report`, the run": "convnet-report runs/a --json",
-    "`convnet-report`, the sweep": "convnet-report runs/two --json",
+    "`convnet-report`, the run": "convnet-report runs/a",
+    "`convnet-report`, the sweep": "convnet-report runs/two",
     "`convnet-export`": "convnet-export runs/a --onnx model.onnx",
 }
 
@@ -43,8 +43,8 @@ def write_data(mnist: Path, folder: Path, pictures: int) -> None:
 
 
 def seconds_of(words: list[str], folder: Path) -> float:
-    if (folder / words[-1]).is_dir():
-        shutil.rmtree(folder / words[-1])
+    if "--out" in words:
+        shutil.rmtree(folder / words[-1], ignore_errors=True)
     start = time.perf_counter()
     outcome = subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     if outcome.returncode != 0:

@@ -87,8 +87,7 @@ void StoredValues::add_all(std::span<const Real> values) {
       high = std::max(high, value);
       if (whole_) whole_ = value == std::floor(value);
       const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
-      const std::uint32_t bin = (bits + bin_width / 2) / bin_width;
-      ++page(bin / page_bins)[bin % page_bins];
+      add_to_bin((bits + bin_width / 2) / bin_width, 1);
     } else {
       finite_ = false;
     }
@@ -108,13 +107,8 @@ void StoredValues::add_bytes(std::span<const std::uint8_t> bytes) {
 }
 
 void StoredValues::add(const StoredValues& other) {
-  const auto add_counts = [](auto& sums, const auto& counts) {
-    std::ranges::transform(sums, counts, sums.begin(), std::plus());
-  };
-  for (std::size_t index = 0; index < other.pages_.size(); ++index) {
-    if (!other.pages_[index].empty()) add_counts(page(index), other.pages_[index]);
-  }
-  add_counts(small_, other.small_);
+  for (const std::uint32_t bin : other.filled_) add_to_bin(bin, other.count_in(bin));
+  std::ranges::transform(small_, other.small_, small_.begin(), std::plus());
   low_ = std::min(low_, other.low_);
   high_ = std::max(high_, other.high_);
   brightest_byte_ = std::max(brightest_byte_, other.brightest_byte_);
@@ -126,12 +120,10 @@ void StoredValues::add(const StoredValues& other) {
 
 std::vector<StoredValues::Bin> StoredValues::bins() const {
   std::vector<Bin> bins;
-  for (std::uint32_t index = 0; index < pages_.size(); ++index) {
-    for (std::uint32_t at = 0; at < pages_[index].size(); ++at) {
-      if (pages_[index][at] == 0) continue;
-      const double value = std::bit_cast<float>((index * page_bins + at) * bin_width);
-      bins.push_back({std::clamp(value, low_, high_), pages_[index][at]});
-    }
+  bins.reserve(filled_.size());
+  for (const std::uint32_t bin : filled_) {
+    const double value = std::bit_cast<float>(bin * bin_width);
+    bins.push_back({std::clamp(value, low_, high_), count_in(bin)});
   }
   // Values that lie close together, far from zero, are finer than the bins.
   if (!bins.empty() && high_ - low_ < std::abs(high_) / 128) {

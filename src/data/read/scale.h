@@ -50,13 +50,19 @@ class StoredValues {
   template <typename Real>
   void add_all(std::span<const Real> values);
 
-  std::vector<Index>& page(std::size_t index) {
-    if (index >= pages_.size()) pages_.resize(index + 1);
-    if (pages_[index].empty()) pages_[index].resize(page_bins);
-    return pages_[index];
+  void add_to_bin(std::uint32_t bin, Index count) {
+    const std::size_t page = bin / page_bins;
+    if (page >= pages_.size()) pages_.resize(page + 1);
+    if (pages_[page].empty()) pages_[page].resize(page_bins);
+    Index& total = pages_[page][bin % page_bins];
+    if (total == 0) filled_.push_back(bin);
+    total += count;
   }
+  Index count_in(std::uint32_t bin) const { return pages_[bin / page_bins][bin % page_bins]; }
 
   std::vector<std::vector<Index>> pages_;
+  /// The bins that are not empty, so that one picture costs no walk through the pages.
+  std::vector<std::uint32_t> filled_;
   std::array<Index, 256> small_{};
   double low_ = INFINITY;
   double high_ = -INFINITY;
