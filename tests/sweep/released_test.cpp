@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include "report/sweep/sweep_report.h"
 #include "support/paths.h"
@@ -32,6 +33,25 @@ TEST_F(ReleasedSweep, ItsReportIsWrittenFromTheFolderAlone) {
   write_sweep_report(folder / "finished", team);
   EXPECT_THAT(contents_of(folder / "finished/report.html"), HasSubstr("l2=1000 failed to train"));
   EXPECT_EQ(read_summary(folder / "stopped").runs_finished(), 1);
+}
+
+TEST_F(ReleasedSweep, ItsReportHoldsNoPathThatWasVaried) {
+  auto json = nlohmann::json::parse(contents_of(folder / "finished/summary.json"));
+  const std::vector<std::string> paths{"/home/someone/a.safetensors",
+                                       "/home/someone/b.safetensors"};
+  json["varied"][0] = {{"key", "train.init_from"}, {"values", paths}};
+  json["comparisons"][0].update({{"a", paths[0]}, {"b", paths[1]}});
+  for (std::size_t arm = 0; arm < paths.size(); ++arm) {
+    json["arms"][arm].update(
+        {{"name", paths[arm]}, {"settings", {{"train.init_from", paths[arm]}}}});
+  }
+  json["arms"][0]["runs"][0]["folder"] = "confirm/_home_someone_a.safetensors@1/seed-1";
+  folder.write("finished/confirm/_home_someone_a.safetensors@1/seed-1/report.html", "");
+  folder.write("finished/summary.json", json.dump());
+  write_sweep_report(folder / "finished", team);
+  const std::string page = contents_of(folder / "finished/report.html");
+  EXPECT_THAT(page, HasSubstr("b.safetensors failed to train"));
+  EXPECT_THAT(page, ::testing::Not(HasSubstr("someone")));
 }
 
 TEST_F(ReleasedSweep, AFinishedOneKeepsItsRunsAndTakesMoreSeeds) {
