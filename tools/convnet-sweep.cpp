@@ -127,14 +127,14 @@ std::vector<std::string> plan_arguments(const Arguments& arguments) {
 
 /// The report may hold no path of the machine, so it points to this.
 void write_resume_script(const fs::path& folder, const Arguments& arguments) {
-  std::string command = shell_word(fs::read_symlink("/proc/self/exe").string());
-  for (const std::string& word : plan_arguments(arguments)) command += ' ' + shell_word(word);
   write_file(folder / resume_file_name,
              fmt::format("#!/bin/sh\n"
                          "# Carries on with this sweep. Arguments go to convnet-sweep.\n"
                          "out=$(dirname -- \"$(realpath -- \"$0\")\")\n"
-                         "cd {} && exec {} --out \"$out\" \"$@\"\n",
-                         shell_word(fs::current_path().string()), command));
+                         "cd {} && exec {} {} --out \"$out\" \"$@\"\n",
+                         shell_word(fs::current_path().string()),
+                         shell_word(fs::read_symlink("/proc/self/exe").string()),
+                         shell_line(plan_arguments(arguments))));
 }
 
 void submit(Sweep& sweep, const Workload& work, const fs::path& folder,

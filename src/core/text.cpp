@@ -46,6 +46,16 @@ std::string format_table(const std::vector<std::vector<std::string>>& cells,
   return table;
 }
 
+std::string percent_encoded(std::string_view text,
+                            FunctionRef<bool(unsigned char, std::size_t)> is_unsafe) {
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const unsigned char letter = text[at];
+    escaped += is_unsafe(letter, at) ? fmt::format("%{:02X}", letter) : std::string(1, text[at]);
+  }
+  return escaped;
+}
+
 std::string with_commas(Index number) { return fmt::to_string(fmt::group_digits(number)); }
 
 std::string counted(Index count, std::string_view noun) {

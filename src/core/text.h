@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "convnet/core/function_ref.h"
 #include "convnet/core/shape.h"
 
 namespace convnet {
@@ -18,6 +19,10 @@ std::string format_table(const std::vector<std::vector<std::string>>& cells,
 /// With control characters but line breaks and tabs spelt as "\x1b", so that a name from a file
 /// cannot command a terminal.
 std::string printable(std::string_view text);
+
+/// With "%2F" and the like for each byte that `is_unsafe` picks, by its value and its place.
+std::string percent_encoded(std::string_view text,
+                            FunctionRef<bool(unsigned char, std::size_t)> is_unsafe);
 
 /// "71,502".
 std::string with_commas(Index number);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/text.h"
 #include "io/checksum.h"
 #include "io/file.h"
 #include "io/location.h"
@@ -25,17 +26,8 @@ std::optional<char> escaped_byte(std::string_view text) {
   return static_cast<char>(byte);
 }
 
-std::string escape_bytes(std::string_view text, auto is_unsafe) {
-  std::string escaped;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const unsigned char letter = text[at];
-    escaped += is_unsafe(letter, at) ? fmt::format("%{:02X}", letter) : std::string(1, text[at]);
-  }
-  return escaped;
-}
-
 std::string escape_file_name(std::string_view text) {
-  return escape_bytes(text, [&](unsigned char letter, std::size_t at) {
+  return percent_encoded(text, [&](unsigned char letter, std::size_t at) {
     return letter < ' ' || letter == 0x7f || letter == '/' || letter == '\\' || letter == '~' ||
            escaped_byte(text.substr(at)) || (at == 0 && is_clutter(text));
   });
@@ -64,8 +56,8 @@ std::string class_of_folder(std::string_view name) {
 
 std::string comparable_name(std::string text) {
   if (decode_text(text) != text) {
-    text =
-        escape_bytes(text, [](unsigned char letter, std::size_t /*at*/) { return letter > 0x7f; });
+    text = percent_encoded(text,
+                           [](unsigned char letter, std::size_t /*at*/) { return letter > 0x7f; });
   }
   const std::string normal = normal_form(text);
   return normal.empty() ? text : normal;

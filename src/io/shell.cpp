@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 namespace convnet {
 
 std::string shell_word(std::string_view text) {
@@ -13,6 +16,11 @@ std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
   return word + '\'';
+}
+
+std::string shell_line(std::vector<std::string> words) {
+  for (std::string& word : words) word = shell_word(word);
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 }  // namespace convnet

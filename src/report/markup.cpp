@@ -3,6 +3,7 @@
 #include <cctype>
 #include <ctime>
 
+#include "core/text.h"
 #include "core/version.h"
 #include "report_assets.h"
 
@@ -12,13 +13,9 @@ namespace {
 Markup asset(std::string_view code) { return {std::string(code)}; }
 
 std::string url_of(const std::filesystem::path& file) {
-  std::string url;
-  for (const unsigned char byte : file.native()) {
-    const bool plain =
-        byte < 128 && (std::isalnum(byte) != 0 || std::string_view("/._-=@").contains(byte));
-    url += plain ? std::string(1, byte) : fmt::format("%{:02X}", byte);
-  }
-  return url;
+  return percent_encoded(file.native(), [](unsigned char byte, std::size_t /*at*/) {
+    return byte >= 128 || (std::isalnum(byte) == 0 && !std::string_view("/._-=@").contains(byte));
+  });
 }
 
 }  // namespace

@@ -19,11 +19,6 @@
 namespace convnet {
 namespace {
 
-std::string shell_line(std::vector<std::string> words) {
-  for (std::string& word : words) word = shell_word(word);
-  return fmt::to_string(fmt::join(words, " "));
-}
-
 /// Users' text goes only into quoted words of the shell, never into #SBATCH lines. Slurm sets
 /// SLURM_CPUS_PER_TASK only with --cpus-per-task, so not under a bare --exclusive.
 std::string job_script(const SlurmRequest& request, const SlurmJob& job) {

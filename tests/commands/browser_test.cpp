@@ -3,10 +3,10 @@
 #include <csignal>
 #include <map>
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "convnet/data/load.h"
+#include "commands/oddly_named_digits.h"
 #include "core/random.h"
 #include "io/image.h"
 #include "support/process.h"
@@ -22,8 +22,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-const char* const image_tag = "'><img src=x onerror=alert(1)>&amp;";
-
 class InBrowser : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -31,21 +29,6 @@ class InBrowser : public ::testing::Test {
       GTEST_SKIP() << "needs chromium on PATH, or CONVNET_BROWSER";
     }
     browser.emplace();
-  }
-
-  /// Every `stride`-th digit of the sample, with three classes named as if they were code.
-  void write_digits(Index stride) const {
-    const std::array<const char*, 10> names{"<script>", "1", "=1+1", image_tag, "4",
-                                            "5",        "6", "7",    "8",       "9"};
-    Team team;
-    const Dataset digits = load_data({.source = "mnist-sample"}, team).train;
-    std::string table = "label";
-    for (Index i = 0; i < digits.shape.size(); ++i) table += fmt::format(",pixel{}", i);
-    for (Index i = 0; i < digits.size(); i += stride) {
-      table +=
-          fmt::format("\n\"{}\",{}", names.at(digits.labels[i]), fmt::join(digits.image(i), ","));
-    }
-    folder.write("digits.csv", table);
   }
 
   void succeed(const std::vector<std::string>& words) const {
@@ -138,14 +121,15 @@ class InBrowser : public ::testing::Test {
 };
 
 TEST_F(InBrowser, RunReportIsOfflineAndKeepsNamesAsText) {
-  write_digits(11);
+  folder.write("digits.csv", testing::oddly_named_digits(11));
   succeed({"convnet-train", "--arch", "fcn", "--data", "digits.csv", "--set",
            "data.test_path=digits.csv", "--epochs", "2", "--out", "run"});
   const std::string text = read_report("run");
   for (const char* part :
        {"test accuracy", "Architecture", "Saturated outputs", "Update to weight ratio",
         "Confusion matrix", "ROC curves", "The most confident of each class", "First-layer kernels",
-        "layer by layer", "convnet-train --arch config.cfg", "<script>", "=1+1", image_tag}) {
+        "layer by layer", "convnet-train --arch config.cfg", "<script>", "=1+1",
+        testing::image_tag}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
   // The browser can read every sheet of pictures.

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <chrono>
 #include <stdexcept>
 #include <string>
-#include <thread>
 
 #include "support/process.h"
 
@@ -14,9 +12,8 @@ class DemoServer {
  public:
   explicit DemoServer(const std::filesystem::path& model, int port = 0)
       : process_({"convnet-demo", model, "--port", std::to_string(port)}, model.parent_path()) {
-    for (int waits = 0; !process_.peek().out.ends_with('\n'); ++waits) {
-      if (waits == 6000) throw std::runtime_error("no demo: " + process_.peek().err);
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (!comes_true([&] { return process_.peek().out.ends_with('\n'); })) {
+      throw std::runtime_error("no demo: " + process_.peek().err);
     }
     url_ = process_.peek().out;
     url_.pop_back();

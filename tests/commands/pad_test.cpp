@@ -1,12 +1,12 @@
 #include <csignal>
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "commands/browser.h"
 #include "commands/demo_photos.h"
 #include "commands/demo_server.h"
-#include "convnet/data/load.h"
+#include "commands/oddly_named_digits.h"
 
 namespace convnet {
 namespace {
@@ -21,7 +21,6 @@ class PadInBrowser : public ::testing::Test {
   using Place = std::array<double, 2>;
   using Stroke = std::vector<Place>;
 
-  static constexpr const char* tag_as_class = "'><img src=x onerror=alert(1)>&amp;";
   const Stroke one{{0.52, 0.15}, {0.5, 0.5}, {0.47, 0.85}};
   const Stroke seven{{0.25, 0.2}, {0.5, 0.2}, {0.75, 0.2}, {0.6, 0.5}, {0.42, 0.85}};
 
@@ -36,17 +35,7 @@ class PadInBrowser : public ::testing::Test {
 
   /// On a third of the sample, with three classes named as if they were code.
   std::filesystem::path train_on_digits() const {
-    const std::array<const char*, 10> names{"<script>", "1", "=1+1", tag_as_class, "4",
-                                            "5",        "6", "7",    "8",          "9"};
-    Team team;
-    const Dataset digits = load_data({.source = "mnist-sample"}, team).train;
-    std::string table = "label";
-    for (Index i = 0; i < digits.shape.size(); ++i) table += fmt::format(",pixel{}", i);
-    for (Index i = 0; i < digits.size(); i += 3) {
-      table +=
-          fmt::format("\n\"{}\",{}", names.at(digits.labels[i]), fmt::join(digits.image(i), ","));
-    }
-    folder.write("digits.csv", table);
+    folder.write("digits.csv", testing::oddly_named_digits(3));
     const testing::Outcome outcome =
         testing::run({"convnet-train", "--arch", "fcn", "--data", "digits.csv", "--epochs", "8",
                       "--set", "train.schedule=linear", "--out", "digits"},
@@ -156,7 +145,7 @@ class PadInBrowser : public ::testing::Test {
 TEST_F(PadInBrowser, ListsItsClassesAndReadsAOneAndASevenOnOneScreen) {
   open(train_on_digits());
   EXPECT_EQ(browser->value_of("$('.classes').children.length"), 10);
-  EXPECT_THAT(text_of(".classes"), HasSubstr(tag_as_class));
+  EXPECT_THAT(text_of(".classes"), HasSubstr(testing::image_tag));
   EXPECT_TRUE(is_in_view(".classes"));
 
   draw_by_mouse(one);
@@ -167,7 +156,7 @@ TEST_F(PadInBrowser, ListsItsClassesAndReadsAOneAndASevenOnOneScreen) {
   for (const char* part : {".pad", "#clear", "output", ".bars"})
     EXPECT_TRUE(is_in_view(part)) << part;
   EXPECT_EQ(browser->value_of("document.querySelectorAll('#maps .layer').length"), 4);
-  EXPECT_THAT(text_of(".bars"), HasSubstr(tag_as_class));
+  EXPECT_THAT(text_of(".bars"), HasSubstr(testing::image_tag));
   EXPECT_EQ(browser->value_of("document.querySelectorAll('img, figure script').length"), 0);
   EXPECT_THAT(browser->complaints(), IsEmpty());
   EXPECT_THAT(browser->requests(), ::testing::Each(::testing::StartsWith(demo->url())));

@@ -25,11 +25,8 @@ class TrainCommand : public testing::CommandTest {
     return bytes;
   }
   static void await_training(const testing::Process& process) {
-    for (int waits = 0; waits < 60'000; ++waits) {
-      if (process.peek().err.contains("\nepoch ")) return;
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    FAIL() << process.peek().err;
+    ASSERT_TRUE(testing::comes_true([&] { return process.peek().err.contains("\nepoch "); }))
+        << process.peek().err;
   }
 };
 
